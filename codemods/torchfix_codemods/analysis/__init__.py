@@ -1,0 +1,1 @@
+"""What Python code means, with no knowledge of PyTorch."""

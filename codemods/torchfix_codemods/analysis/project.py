@@ -1,0 +1,122 @@
+"""The files of a project, read, searched and parsed on demand."""
+
+import gc
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from torchfix_codemods.analysis.index import Module
+from torchfix_codemods.source.file import MAX_CODE_BYTES, Source, Unreadable
+
+# A tree and its index take about 40 times the size of the source.
+_PARSED_BYTES_KEPT = 8 * 2**20
+# Scanning every file for a name is cheaper than indexing all names until about this many searches.
+_SCANS_BEFORE_INDEXING = 60
+_WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else 32 for byte in range(256))
+
+
+class Project:
+    """`paths` are absolute. A file's entry in `overlay` is read in place of the file on disk."""
+
+    def __init__(
+        self,
+        root: Path,
+        paths: Iterable[Path],
+        overlay: Mapping[Path, bytes] | None = None,
+        max_bytes: int = MAX_CODE_BYTES,
+    ) -> None:
+        self.root = root
+        self.paths = sorted({*paths, *(overlay or ())})
+        self.max_bytes = max_bytes
+        self._data = dict(overlay or {})
+        self._modules: dict[Path, Module | None] = {}
+        self._parsed_bytes = 0
+        self._mentions: dict[str, list[Path]] = {}
+        # Facts about the whole project. They hold no syntax nodes, so they outlive `trim`.
+        self.facts: dict[object, object] = {}
+
+    def read(self, path: Path) -> bytes:
+        """The file as it was when first read in this run. Raises `OSError`."""
+        if path not in self._data:
+            self._data[path] = path.read_bytes()
+        return self._data[path]
+
+    def load(self, path: Path) -> Module:
+        """Raises `OSError` or `Unreadable`."""
+        module = self._modules.get(path)
+        if module is None:
+            module = self._modules[path] = Module(Source(path, self.read(path), self.max_bytes))
+            self._parsed_bytes += len(module.source.text)
+        return module
+
+    def module(self, path: Path) -> Module | None:
+        """A file as context for another: one that cannot be read is passed over."""
+        if path not in self._modules:
+            try:
+                self.load(path)
+            except (OSError, Unreadable):
+                self._modules[path] = None
+        return self._modules[path]
+
+    def trim(self) -> None:
+        """Bound memory. Call it only between files, because it ends the identity of all nodes."""
+        if self._parsed_bytes > _PARSED_BYTES_KEPT:
+            self._modules.clear()
+            self._parsed_bytes = 0
+            gc.collect()
+
+    def mentioning(self, name: str) -> list[Path]:
+        """The files in which `name` stands as a whole word."""
+        if name not in self._mentions:
+            word = name.encode()
+            if len(self._mentions) < _SCANS_BEFORE_INDEXING:
+                found = [path for path, data in self._searchable if _has_word(data, word)]
+            else:
+                found = self._word_index.get(word, [])
+            self._mentions[name] = found
+        return self._mentions[name]
+
+    @cached_property
+    def _searchable(self) -> list[tuple[Path, bytes]]:
+        found = []
+        for path in self.paths:
+            try:
+                found.append((path, self._code(path)))
+            except (OSError, Unreadable):
+                continue
+        return found
+
+    def _code(self, path: Path) -> bytes:
+        if path.suffix == ".ipynb":
+            return Source(path, self.read(path), self.max_bytes).text.encode(errors="replace")
+        too_large = path not in self._data and path.stat().st_size > self.max_bytes
+        return b"" if too_large else self.read(path)
+
+    @cached_property
+    def _word_index(self) -> dict[bytes, list[Path]]:
+        index: dict[bytes, list[Path]] = {}
+        for path, data in self._searchable:
+            for word in set(data.translate(_WORDS_ONLY).split()):
+                index.setdefault(word, []).append(path)
+        return index
+
+    @cached_property
+    def by_stem(self) -> dict[str, list[Path]]:
+        """Importable files by the last part of their module name."""
+        table: dict[str, list[Path]] = {}
+        for path in self.paths:
+            if path.suffix == ".py":
+                table.setdefault(path.parent.name if path.stem == "__init__" else path.stem, []).append(path)
+        return table
+
+
+def _has_word(data: bytes, word: bytes) -> bool:
+    start = data.find(word)
+    while start >= 0:
+        end = start + len(word)
+        before = data[start - 1] if start else 32
+        after = data[end] if end < len(data) else 32
+        if _WORDS_ONLY[before] == 32 and _WORDS_ONLY[after] == 32:
+            return True
+        start = data.find(word, end)
+    return False

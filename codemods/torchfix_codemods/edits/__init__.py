@@ -1,0 +1,1 @@
+"""Rewrites of syntax nodes, as text edits. Each may raise `Declined`."""

@@ -1,0 +1,1 @@
+"""Runs rules on files and returns findings and bytes. It never writes."""

@@ -1,0 +1,58 @@
+"""What the engine is asked to do, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from torchfix_codemods.findings import Finding
+from torchfix_codemods.rule import Release
+from torchfix_codemods.source.file import MAX_CODE_BYTES
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The whole project, as context. Paths are absolute; `overlay` is read in place of the disk."""
+
+    root: Path
+    paths: Sequence[Path]
+    overlay: Mapping[Path, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Settings:
+    target: Release = (2, 5)
+    fix: bool = False
+    unsafe: bool = False
+    aggressive: bool = False
+    max_bytes: int = MAX_CODE_BYTES
+
+
+@dataclass(frozen=True)
+class Job:
+    """One file, and the codes of the rules to run on it. The engine skips rules outside the target."""
+
+    path: Path
+    codes: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    """`findings` are those of `original`; `remaining` those of `fixed`.
+
+    `applied` holds the findings whose fixes were made, located in `original`. Without fixing,
+    `fixed` is `original` and `remaining` is `findings`. `error` says why the file was skipped or left
+    as it was. `notes` are lesser remarks, such as a notebook cell that was passed over.
+    """
+
+    path: Path
+    original: bytes = b""
+    fixed: bytes = b""
+    findings: tuple[Finding, ...] = ()
+    applied: tuple[Finding, ...] = ()
+    remaining: tuple[Finding, ...] = ()
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def changed(self) -> bool:
+        return self.fixed != self.original

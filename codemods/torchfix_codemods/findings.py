@@ -1,0 +1,74 @@
+"""What a check produces, as plain data that can cross a process boundary."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+
+class Severity(StrEnum):
+    """In order, the worst first."""
+
+    CRASH = "crash"
+    WRONG_RESULT = "wrong-result"
+    DEPRECATED = "deprecated"
+    STYLE = "style"
+
+
+class Applicability(StrEnum):
+    SAFE = "safe"
+    UNSAFE = "unsafe"
+
+
+class Declined(Exception):
+    """A rewrite cannot be made here. The message tells the user why."""
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    """Replace `Source.text[start:end]` with `text`."""
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Edits to the finding's own file, applied all together or not at all."""
+
+    applicability: Applicability
+    description: str
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True, order=True)
+class Location:
+    """Lines and columns start at 1, columns count characters, and the end column is exclusive.
+
+    In a notebook, `cell` counts all cells from 1 and lines are those of the cell; elsewhere it is 0.
+    """
+
+    path: Path
+    cell: int
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True)
+class Related:
+    location: Location
+    message: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    name: str
+    severity: Severity
+    location: Location
+    message: str
+    related: tuple[Related, ...] = ()
+    fix: Fix | None = None
+    no_fix_reason: str | None = None

@@ -1,0 +1,1 @@
+"""What PyTorch and the frameworks around it mean."""

@@ -1,0 +1,1 @@
+"""Bytes to text and back, offsets, parsing, notebooks and suppressions."""
