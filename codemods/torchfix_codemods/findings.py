@@ -25,11 +25,15 @@ class Declined(Exception):
 
 @dataclass(frozen=True, order=True)
 class Edit:
-    """Replace `Source.text[start:end]` with `text`."""
+    """Replace `Source.text[start:end]` with `text`.
+
+    `moves` marks both halves of a moved statement, which two fixes can never share.
+    """
 
     start: int
     end: int
     text: str
+    moves: bool = False
 
 
 @dataclass(frozen=True)

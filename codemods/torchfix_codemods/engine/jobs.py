@@ -40,8 +40,9 @@ class Result:
     """`findings` are those of `original`; `remaining` those of `fixed`.
 
     `applied` holds the findings whose fixes were made, located in `original`. Without fixing,
-    `fixed` is `original` and `remaining` is `findings`. `error` says why the file was skipped or left
-    as it was. `notes` are lesser remarks, such as a notebook cell that was passed over.
+    `fixed` is `original` and `remaining` is `findings`. `error` says why the file was skipped, or
+    which rule failed on it; the other rules' findings and fixes are then still here. `notes` are lesser
+    remarks, such as a notebook cell that was passed over, or a fix that failed verification.
     """
 
     path: Path

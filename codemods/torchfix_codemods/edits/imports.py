@@ -1,0 +1,240 @@
+"""Naming an object at some place in a file, with a new import only where there is no way without."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+
+from torchfix_codemods.analysis.index import Scope, last_name, module_of, parent, scope_of
+from torchfix_codemods.edits import layout, statements
+from torchfix_codemods.edits.splicing import ancestors, editable
+from torchfix_codemods.findings import Declined, Edit
+from torchfix_codemods.source import lines
+from torchfix_codemods.source.tokens import tokens
+
+# `import torch` loads these. Another submodule, such as torch.utils.checkpoint, needs its own import.
+_LOADED_WITH_TORCH = frozenset(
+    f"torch.{name}"
+    for name in re.findall(
+        r"\S+",
+        """amp autograd backends backends.cuda backends.cudnn cpu cuda cuda.amp distributed distributions
+        fft func hub jit linalg multiprocessing nn nn.functional nn.init nn.parallel nn.utils
+        nn.utils.parametrizations nn.utils.rnn optim optim.lr_scheduler profiler random serialization
+        sparse special testing utils utils.data""",
+    )
+)
+_SETS_ENVIRONMENT = re.compile(r"\benviron\s*(?:\[[^\n]*\]\s*=(?!=)|\.\s*(?:setdefault|update)\b)|\bputenv\b")
+
+
+def ensure_import(at: ast.AST, dotted: str) -> tuple[str, list[Edit]]:
+    """The code that names the module or object `dotted` at this node, and the edits that make it so."""
+    visible = list(_visible_imports(at))
+    for alias in sorted(visible, key=lambda alias: -len(_meaning(alias))):
+        meaning = _meaning(alias)
+        if f"{dotted}.".startswith(f"{meaning}.") and _is_loaded(at, dotted, meaning, visible):
+            return _bound_name(alias) + dotted[len(meaning) :], []
+
+    package = dotted.partition(".")[0]
+    module, _, name = dotted.rpartition(".")
+    if not module or module == "torch" or not _LOADED_WITH_TORCH.isdisjoint((module, dotted)):
+        module, name = "", package
+    imported = f"{module}.{name}" if module else name
+    related = [parent(alias) for alias in visible if _meaning(alias).partition(".")[0] == package]
+    related.sort(key=module_of(at).source.span)
+    local = not related and _must_stay_lazy(at, package)
+    bound = _free_name(at, name, imported, local)
+    clause = name if bound == name else f"{name} as {bound}"
+    code = bound + dotted[len(imported) :]
+    line = f"from {module} import {clause}" if module else f"import {clause}"
+    if local:
+        return code, _insert_above(at, line)
+    for statement in related:
+        if module and getattr(statement, "module", None) == module and (edits := _extend(statement, clause)):
+            return code, edits
+    return code, _insert(at, related, line)
+
+
+def remove_import(alias: ast.alias) -> list[Edit]:
+    statement = parent(alias)
+    names: list[ast.alias] = getattr(statement, "names")  # noqa: B009
+    if len(names) == 1:
+        return statements.remove(statement)
+    start, listing = _listing(statement, names)
+    return [Edit(start + a, start + b, text) for a, b, text in layout.removed(listing, names.index(alias))]
+
+
+def _bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def _meaning(binding: ast.AST) -> str:
+    """The dotted name of what an import binds; empty for any other binding."""
+    if not isinstance(binding, ast.alias):
+        return ""
+    statement = parent(binding)
+    if isinstance(statement, ast.ImportFrom):
+        return f"{'.' * statement.level}{statement.module or ''}.{binding.name}"
+    return binding.name if binding.asname else _bound_name(binding)
+
+
+def _scopes(at: ast.AST) -> Iterator[Scope]:
+    """Those in which a name is looked up from here."""
+    scope: Scope | None = scope_of(at)
+    while scope:
+        if scope is scope_of(at) or not scope.is_class:
+            yield scope
+        scope = scope.outer
+
+
+def _visible_imports(at: ast.AST) -> Iterator[ast.alias]:
+    shadowed: set[str] = set()
+    for scope in _scopes(at):
+        shadowed |= scope.comprehension_names
+        for name, bindings in scope.bindings.items():
+            real = [binding for binding in bindings if not _is_fallback(binding)]
+            if name not in shadowed and len({_meaning(binding) for binding in real}) == 1:
+                yield from (alias for alias in real if isinstance(alias, ast.alias) and _has_run(alias, at))
+        shadowed.update(scope.bindings)
+
+
+def _is_fallback(binding: ast.AST) -> bool:
+    """The `torch = None` that follows a failed import."""
+    match parent(binding):
+        case ast.Assign(value=ast.Constant(value=None)) as assignment:
+            return isinstance(parent(assignment), ast.ExceptHandler | ast.If)
+    return False
+
+
+def _has_run(alias: ast.alias, at: ast.AST) -> bool:
+    """Whether the import is sure to have run before `at`, or the code there already relies on it."""
+    statement, source, scope = parent(alias), module_of(at).source, scope_of(at)
+    if scope_of(alias).is_class:
+        return False
+    around = [at, *ancestors(at)]
+    earlier = source.span(statement)[1] <= source.span(at)[0]
+    for _, body in ast.iter_fields(parent(statement)):
+        if earlier and isinstance(body, list) and statement in body and any(node in body for node in around):
+            return True
+    if any(last_name(getattr(node, "test", node)) == "TYPE_CHECKING" for node in ancestors(statement)):
+        return False
+    uses = scope.loads.get(_bound_name(alias), [])
+    if scope is not scope_of(alias):
+        return bool(uses)
+    own = next((node for node in around if isinstance(node, ast.stmt)), at)
+    return earlier and any(own in ancestors(use) for use in uses)
+
+
+def _is_loaded(at: ast.AST, dotted: str, meaning: str, visible: list[ast.alias]) -> bool:
+    """Whether attribute access leads from an imported name to `dotted`."""
+    module, _, name = dotted.rpartition(".")
+    if dotted == meaning or dotted in _LOADED_WITH_TORCH:
+        return True
+    plain = [f"{alias.name}." for alias in visible if isinstance(parent(alias), ast.Import)]
+    if module == "torch.utils":
+        return any(path.startswith(f"{dotted}.") for path in plain) or name in module_of(at).attributes
+    return module == meaning or module in _LOADED_WITH_TORCH or any(p.startswith(f"{module}.") for p in plain)
+
+
+def _must_stay_lazy(at: ast.AST, package: str) -> bool:
+    """An import at the top would make an optional package required, or precede the environment's set-up."""
+    module = module_of(at)
+    meanings = (_meaning(alias) for statement in module.imports for alias in statement.names)
+    return any(meaning.partition(".")[0] == package for meaning in meanings) or bool(
+        _SETS_ENVIRONMENT.search(module.source.plain, module.source.span(_top_statement(at))[0])
+    )
+
+
+def _free_name(at: ast.AST, name: str, meaning: str, local: bool) -> str:
+    """`name`, unless binding it would hide, or be hidden by, something else."""
+    here = scope_of(at)
+    scopes = list(here.module.scope.walk())
+    others = any(
+        name in scope.comprehension_names
+        or any(_meaning(b) != meaning and not _is_fallback(b) for b in scope.bindings.get(name, ()))
+        for scope in _scopes(at)
+    )
+    # A name that is used but bound nowhere comes from a star import, and may be anything but a package.
+    unexplained = (
+        "." in meaning
+        and any(name in s.loads for s in scopes)
+        and not any(name in s.bindings for s in scopes)
+    )
+    # An import in a function makes the name local in all of it.
+    captured = (
+        local and here.is_function and name not in here.bindings and any(name in s.loads for s in here.walk())
+    )
+    if not (others or unexplained or captured or hasattr(builtins, name)):
+        return name
+    words = set(re.findall(r"\w+", here.module.source.text))
+    return next(alias for n in count(1) if (alias := name + "_" * n) not in words)
+
+
+def _top_statement(at: ast.AST) -> ast.AST:
+    return next(node for node in (at, *ancestors(at)) if isinstance(parent(node), ast.Module))
+
+
+def _listing(statement: ast.AST, names: list[ast.alias]) -> tuple[int, layout.Listing]:
+    source, start, end = editable(statement)
+    items = []
+    for alias in names:
+        first, last = source.span(alias)
+        skipped = ("comment", "continuation", *(("newline",) if last < end else ()))
+        following = next((token for token in tokens(source.plain, last) if token.kind not in skipped), None)
+        stop = following.end if following and source.plain[following.start] == "," else last
+        items.append(layout.Item(first - start, last - start, stop - start))
+    return start, layout.Listing(source.text[start:end], items[0].start, items, end - start)
+
+
+def _extend(statement: ast.AST, clause: str) -> list[Edit]:
+    """Nothing where a comment beside the import, such as `noqa`, would come to cover the new name."""
+    source, start, end = editable(statement)
+    names: list[ast.alias] = getattr(statement, "names")  # noqa: B009
+    if names[0].name == "*" or "#" in source.text[start : lines.end_of(source.text, end)]:
+        return []
+    written = [alias.name for alias in names]
+    index = sum(name < clause for name in written) if written == sorted(written) else len(names)
+    newline = lines.NEWLINE.search(source.text, start, end)
+    listing = _listing(statement, names)[1]
+    if newline and not listing.text.endswith(")"):
+        return [Edit(end, end, f", {clause}")]
+    step = layout.inserted(listing, index, clause, newline[0] if newline else "\n")
+    return [Edit(start + a, start + b, text) for a, b, text in step]
+
+
+def _insert(at: ast.AST, related: list[ast.AST], line: str) -> list[Edit]:
+    module = module_of(at)
+    body = module.tree.body
+    above = body[: body.index(_top_statement(at))]  # type: ignore[arg-type]
+    definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+    setup = [
+        node
+        for node in above
+        if not isinstance(node, definitions) and _SETS_ENVIRONMENT.search(module.source.segment(node))
+    ]
+    imports = [node for node in above if isinstance(node, ast.Import | ast.ImportFrom)]
+    anchors = related or imports or (above[:1] if ast.get_docstring(module.tree) is not None else [])
+    with suppress(Declined):
+        if setup and (not anchors or module.source.span(anchors[-1]) < module.source.span(setup[-1])):
+            return statements.insert_after(setup[-1], line)
+        if (
+            related
+            and line.startswith("import ")
+            and all(isinstance(node, ast.ImportFrom) for node in related)
+        ):
+            first = next((node for node in related if not setup or node.lineno > setup[-1].lineno), None)  # type: ignore[attr-defined]
+            if first in body[1:]:
+                return statements.insert_before(first, line)
+        if anchors:
+            return statements.insert_after(anchors[-1], line)
+    return statements.insert_before(_top_statement(at), line)
+
+
+def _insert_above(at: ast.AST, line: str) -> list[Edit]:
+    """Just before the statement that needs it, or the nearest one around it that has a line to itself."""
+    for node in (at, *ancestors(at)):
+        if isinstance(node, ast.stmt) and not scope_of(node).is_class:
+            with suppress(Declined):
+                return statements.insert_before(node, line)
+    raise Declined("there is no safe place for the import")

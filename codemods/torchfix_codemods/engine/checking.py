@@ -1,0 +1,82 @@
+"""One pass of the rules over one version of a file."""
+
+import ast
+import os
+from collections.abc import Sequence
+
+from torchfix_codemods.analysis.index import Module, module_of
+from torchfix_codemods.analysis.project import Project
+from torchfix_codemods.context import Context
+from torchfix_codemods.engine.jobs import Settings
+from torchfix_codemods.findings import Declined, Finding, Fix, Location, Related
+from torchfix_codemods.rule import Report, Rule
+from torchfix_codemods.source.suppressions import Suppressions
+
+
+def debugging() -> bool:
+    return os.environ.get("TORCHFIX_DEBUG", "0") not in ("", "0")
+
+
+def describe(error: BaseException) -> str:
+    first_line = str(error).partition("\n")[0][:200]
+    return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
+
+
+def check(
+    project: Project, module: Module, rules: Sequence[Rule], settings: Settings, failures: dict[str, str]
+) -> list[Finding]:
+    """The findings, in order. A rule that raises is entered in `failures`, and its findings are dropped."""
+    context = Context(project, module, settings.target, settings.aggressive)
+    suppressions: Suppressions | None = None
+    unique: dict[tuple[Location, str, str], Finding] = {}
+    for rule in rules:
+        found = []
+        try:
+            for report in rule.check(context):
+                suppressions = suppressions or Suppressions(module.source)
+                if module_of(report.node) is not module:
+                    raise ValueError("it reported a node of another file")
+                if not suppressions.hides(report.node, rule.code, _names(rule)):
+                    found.append(_finding(rule, report, suppressions))
+        except Exception as error:
+            if debugging():
+                raise
+            failures.setdefault(rule.code, f"rule {rule.code} ({rule.name}) failed: {describe(error)}")
+            continue
+        for finding in found:
+            unique.setdefault((finding.location, finding.code, finding.message), finding)
+    return [unique[key] for key in sorted(unique)]
+
+
+def _names(rule: Rule) -> list[str]:
+    return [name for name in (rule.name, rule.pass_name) if name]
+
+
+def _location(node: ast.AST) -> Location:
+    module = module_of(node)
+    return Location(module.path, *module.source.locate(node))
+
+
+def _finding(rule: Rule, report: Report, suppressions: Suppressions) -> Finding:
+    fix = reason = None
+    try:
+        fix = _fix(rule, report, suppressions)
+    except Declined as declined:
+        reason = str(declined)
+    related = tuple(dict.fromkeys(Related(_location(node), message) for node, message in report.related))
+    return Finding(
+        rule.code, rule.name, rule.severity, _location(report.node), report.message, related, fix, reason
+    )
+
+
+def _fix(rule: Rule, report: Report, suppressions: Suppressions) -> Fix:
+    if isinstance(report.repair, str):
+        raise Declined(report.repair)
+    edits = tuple(report.repair.edits())
+    if not edits:
+        raise Declined("the fix would change nothing")
+    if any(
+        suppressions.forbids((edit.start, edit.end, edit.text), rule.code, _names(rule)) for edit in edits
+    ):
+        raise Declined("the fix would change a line on which the rule is suppressed")
+    return Fix(report.repair.applicability, report.repair.description, edits)

@@ -1,0 +1,70 @@
+"""Which fixes can be made in one round, and their edits as one list."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+
+from torchfix_codemods.findings import Edit, Finding
+
+
+def edits_of(finding: Finding) -> tuple[Edit, ...]:
+    return finding.fix.edits if finding.fix else ()
+
+
+def compatible(findings: Iterable[Finding]) -> list[Finding]:
+    """Earlier fixes win. The rest wait for the next round, in which the rules see the new code."""
+    chosen = []
+    taken: list[Edit] = []
+    whole_fixes: set[tuple[Edit, ...]] = set()
+    places = set()
+    moved: list[tuple[int, int]] = []
+    for finding in findings:
+        edits = edits_of(finding)
+        if edits in whole_fixes:
+            chosen.append(finding)
+            continue
+        # Two moves that cross were each judged without the other.
+        halves = [edit for edit in edits if edit.moves]
+        reach = [(min(edit.start for edit in halves), max(edit.end for edit in halves))] if halves else []
+        crosses = any(start <= last and first <= end for start, end in reach for first, last in moved)
+        if finding.location in places or crosses or any(_collides(edit, taken) for edit in edits):
+            continue
+        chosen.append(finding)
+        whole_fixes.add(edits)
+        places.add(finding.location)
+        moved += reach
+        for edit in edits:
+            insort(taken, edit)
+    return chosen
+
+
+def merged(findings: Iterable[Finding]) -> list[Edit]:
+    """In the order in which they are spliced. An edit that several fixes ask for is made once."""
+    edits, seen = [], set()
+    for fix in dict.fromkeys(edits_of(finding) for finding in findings):
+        for edit in fix:
+            if edit not in seen or not _can_be_shared(edit):
+                seen.add(edit)
+                edits.append(edit)
+    return sorted(edits, key=_position)
+
+
+def _position(edit: Edit) -> tuple[int, int, bool, bool]:
+    """At one offset, an import precedes its use, and an argument is finished before the next begins."""
+    is_import = edit.text.lstrip().startswith(("import ", "from "))
+    return edit.start, edit.end, not is_import, edit.text.startswith(",")
+
+
+def _can_be_shared(edit: Edit) -> bool:
+    # A lone bracket is half of a pair, and each pair needs its own.
+    balanced = sum(map(edit.text.count, "([{")) == sum(map(edit.text.count, ")]}"))
+    return not edit.moves and (balanced or edit.start < edit.end)
+
+
+def _collides(edit: Edit, taken: list[Edit]) -> bool:
+    """Touching counts: `x` to `a + b`, and `.to(d)` after `x`, must not give `a + b.to(d)`."""
+    index = bisect_left(taken, edit.start, key=lambda other: other.end)
+    while index < len(taken) and taken[index].start <= edit.end:
+        if taken[index] != edit or not _can_be_shared(edit):
+            return True
+        index += 1
+    return False
