@@ -1,0 +1,45 @@
+"""`torchfix check`."""
+
+from typing import Annotated
+
+import typer
+
+from torchfix_cli.commands.shared import Shared, with_shared_options
+from torchfix_cli.config.options import Format
+from torchfix_cli.output.json_report import json_report
+from torchfix_cli.output.plain import print_concise, print_problems, write_bytes
+from torchfix_cli.plan import Outcome
+
+
+@with_shared_options
+def check(
+    shared: Shared,
+    output_format: Annotated[
+        Format | None,
+        typer.Option(
+            "--format", help="text (the default), concise or json.", metavar="FORMAT", show_default=False
+        ),
+    ] = None,
+) -> int:
+    """Report bugs, and change nothing. Exits 1 when there are findings."""
+    outcome = shared.prepare(fix=False, unsaved=shared.read_stdin())
+    shared.execute(outcome)
+    configured = outcome.plans[0].options.format if outcome.plans else None
+    show_findings(outcome, output_format or configured or Format.TEXT, shared)
+    return 2 if outcome.failed else 1 if outcome.remaining else 0
+
+
+def show_findings(outcome: Outcome, output_format: Format, shared: Shared) -> None:
+    if output_format is Format.TEXT:
+        from torchfix_cli.output.terminal import frames, summary
+        from torchfix_cli.output.terminal.screen import Screen
+
+        screen = Screen()
+        frames.show_findings(screen, outcome)
+        if not shared.quiet:
+            summary.summarise_check(screen, outcome, shared.rerun)
+    elif output_format is Format.JSON:
+        write_bytes(json_report(outcome))
+    else:
+        print_concise(outcome.remaining)
+    print_problems(outcome, shared.quiet)

@@ -1,0 +1,43 @@
+"""`torchfix rules` and `torchfix explain`."""
+
+from typing import Annotated
+
+import typer
+
+from torchfix_cli.config.selection import rules_named
+from torchfix_cli.problems import Refusal
+
+
+def rules() -> int:
+    """List the rules."""
+    from torchfix_cli.output.terminal import manual, summary
+    from torchfix_cli.output.terminal.screen import Screen
+
+    screen = Screen()
+    manual.show_rules(screen, rules_named("ALL"))
+    if screen.width:
+        screen.line()
+        summary.suggest(screen, "Read about one with:", "torchfix explain RULE")
+    return 0
+
+
+def explain(
+    rule: Annotated[
+        str, typer.Argument(metavar="RULE", help="A code, a name or a pass.", show_default=False)
+    ],
+) -> int:
+    """Show a rule's page: the bug, an example, and when the fix is safe."""
+    try:
+        found = rules_named(rule)
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+
+    from torchfix_cli.output.terminal.manual import show_page
+    from torchfix_cli.output.terminal.screen import Screen
+
+    screen = Screen()
+    for index, each in enumerate(found):
+        if index:
+            screen.line()
+        show_page(screen, each)
+    return 0

@@ -1,0 +1,143 @@
+"""The paths and options that every command which checks code takes."""
+
+import functools
+import inspect
+import shlex
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from torchfix_cli.config.files import Configuration
+from torchfix_cli.config.options import read_options
+from torchfix_cli.output.progress import progress
+from torchfix_cli.plan import Outcome, execute, prepare
+from torchfix_cli.problems import Refusal
+
+_RULES, _FILES, _RUN = "Rules and fixes", "Files", "Configuration"
+_NOT_KEYS = ("paths", "stdin_filename", "config", "isolated", "quiet")
+_PATHS_REPEATED = 8
+
+
+def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+@dataclass(frozen=True)
+class Shared:
+    """Each field is an option, and most are also keys of `[tool.torchfix]`."""
+
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="PATH", help="Files and folders; - reads stdin. Default: .", show_default=False
+        ),
+    ] = None
+    select: Annotated[
+        list[str] | None,
+        _option(_RULES, "Run only these: codes, prefixes, names, passes or ALL.", metavar="RULES"),
+    ] = None
+    extend_select: Annotated[list[str] | None, _option(_RULES, "Also run these.", metavar="RULES")] = None
+    ignore: Annotated[list[str] | None, _option(_RULES, "Do not run these.", metavar="RULES")] = None
+    unsafe_fixes: Annotated[
+        bool | None, _option(_RULES, "Also make fixes that change what working code does.")
+    ] = None
+    aggressive: Annotated[
+        bool | None, _option(_RULES, "Unsafe fixes, even without evidence that the bug fires.")
+    ] = None
+    target_torch: Annotated[
+        str | None,
+        _option(_RULES, "The oldest torch to support. Default: from your requirements.", metavar="X.Y"),
+    ] = None
+    exclude: Annotated[
+        list[str] | None,
+        _option(_FILES, "Leave these out, in place of the configured list.", metavar="GLOBS"),
+    ] = None
+    extend_exclude: Annotated[list[str] | None, _option(_FILES, "Also leave these out.", metavar="GLOBS")] = (
+        None
+    )
+    force_exclude: Annotated[bool | None, _option(_FILES, "Apply excludes even to paths given by name.")] = (
+        None
+    )
+    max_file_size: Annotated[
+        str | None, _option(_FILES, "Refuse files with more code than this. Default: 2MiB.", metavar="SIZE")
+    ] = None
+    stdin_filename: Annotated[
+        str | None, _option(_FILES, "The file that stdin stands for.", metavar="PATH")
+    ] = None
+    config: Annotated[
+        list[str] | None, _option(_RUN, "A TOML file, or one 'key = value' line.", metavar="CONFIG")
+    ] = None
+    isolated: Annotated[bool, _option(_RUN, "Ignore all configuration files.", "--isolated")] = False
+    jobs: Annotated[
+        int | None,
+        _option(_RUN, "Processes to use. Default: one for each core.", "--jobs", "-j", metavar="N"),
+    ] = None
+    quiet: Annotated[bool, _option(_RUN, "Print only findings, diffs and errors.", "--quiet", "-q")] = False
+
+    @property
+    def reads_stdin(self) -> bool:
+        return "-" in (self.paths or ()) or self.stdin_filename is not None
+
+    def configuration(self) -> Configuration:
+        table = {key: value for key, value in self._given().items() if key.replace("-", "_") not in _NOT_KEYS}
+        for key in table.keys() & {"exclude", "extend-exclude"}:
+            table[key] = [pattern for entry in table[key] for pattern in entry.split(",")]
+        flags = read_options(table, Path.cwd(), lambda key: f"--{key}")
+        return Configuration(flags, self.config or (), self.isolated)
+
+    def read_stdin(self) -> dict[Path, bytes]:
+        if not self.reads_stdin:
+            return {}
+        if self.paths not in (None, [], ["-"]):
+            raise Refusal("stdin cannot be read together with other paths")
+        return {Path(self.stdin_filename or "-").resolve(): sys.stdin.buffer.read()}
+
+    def prepare(self, fix: bool, unsaved: dict[Path, bytes] | None = None) -> Outcome:
+        if "" in (self.paths or ()):
+            raise Refusal("a path is empty; write . for the working directory")
+        paths = [] if unsaved else [Path(path) for path in self.paths or ["."]]
+        return prepare(paths, self.configuration(), fix, unsaved)
+
+    def execute(self, outcome: Outcome) -> None:
+        with progress(len(outcome.tasks), self.quiet) as advance:
+            outcome.results = [result for plan in outcome.plans for result in execute(plan, advance)]
+
+    def rerun(self, *command: str) -> str:
+        """A command line with the same paths and options, for the user to copy."""
+        words = ["torchfix", *command]
+        for key, value in self._given().items():
+            if key in ("paths", "stdin-filename", "quiet") or f"--{key}" in command:
+                continue
+            if isinstance(value, bool):
+                words += [f"--{key}"] if value else [] if key == "isolated" else [f"--no-{key}"]
+            else:
+                for item in value if isinstance(value, list) else [value]:
+                    words += [f"--{key}", str(item)]
+        paths = [self.stdin_filename] if self.stdin_filename else self.paths or []
+        if len(paths) > _PATHS_REPEATED:
+            return f"{shlex.join(words)} PATH..."
+        return shlex.join(
+            words + [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]
+        )
+
+    def _given(self) -> dict[str, Any]:
+        values = {field.name.replace("_", "-"): getattr(self, field.name) for field in fields(self)}
+        return {key: value for key, value in values.items() if value is not None and value != []}
+
+
+def with_shared_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Typer sees the fields of `Shared` as parameters; the command gets them as its first argument."""
+    shared = inspect.signature(Shared).parameters
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
+
+    @functools.wraps(command)
+    def run(**values: Any) -> int:
+        return command(Shared(**{name: values.pop(name) for name in shared}), **values)
+
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__dict__["__signature__"] = inspect.Signature(parameters)
+    return run

@@ -1,0 +1,137 @@
+"""One layer of options, and the checks on their values."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from torchfix_cli.config.patterns import Patterns
+from torchfix_cli.config.selection import Selection, selectors
+from torchfix_cli.problems import Refusal, suggestion
+from torchfix_codemods.rule import Release
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    CONCISE = "concise"
+    JSON = "json"
+
+
+@dataclass(frozen=True)
+class Options:
+    """`None` means not set. The tuples keep one entry for each layer, the weakest first."""
+
+    selections: tuple[Selection, ...] = ()
+    per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] | None = None
+    exclude: Patterns | None = None
+    extend_exclude: tuple[Patterns, ...] = ()
+    force_exclude: bool | None = None
+    unsafe_fixes: bool | None = None
+    aggressive: bool | None = None
+    target_torch: Release | None = None
+    target_origin: str | None = None
+    max_file_size: int | None = None
+    jobs: int | None = None
+    format: Format | None = None
+
+    def under(self, stronger: "Options") -> "Options":
+        values = {field.name: getattr(stronger, field.name) for field in fields(self)}
+        values["selections"] = self.selections + stronger.selections
+        values["extend_exclude"] = self.extend_exclude + stronger.extend_exclude
+        return replace(self, **{name: value for name, value in values.items() if value is not None})
+
+    @property
+    def excludes(self) -> tuple[Patterns, ...]:
+        return (self.exclude, *self.extend_exclude) if self.exclude else self.extend_exclude
+
+
+def read_options(table: Mapping[str, object], folder: Path, label: Callable[[str], str]) -> Options:
+    """Check a table of keys. Patterns are relative to `folder`; `label` says where a key was given."""
+    readers: dict[str, Callable[[object], object]] = {
+        "select": lambda value: selectors(_words(value)),
+        "extend-select": lambda value: selectors(_words(value)),
+        "ignore": lambda value: selectors(_words(value)),
+        "per-file-ignores": lambda value: _per_file_ignores(value, folder),
+        "exclude": lambda value: Patterns(folder, _strings(value)),
+        "extend-exclude": lambda value: (Patterns(folder, _strings(value)),),
+        "force-exclude": _switch,
+        "unsafe-fixes": _switch,
+        "aggressive": _switch,
+        "target-torch": _release,
+        "max-file-size": _size,
+        "jobs": _count,
+        "format": _format,
+    }
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in readers:
+            raise Refusal(f"{label(key)}: unknown key{suggestion(key, readers)}")
+        try:
+            values[key.replace("-", "_")] = readers[key](value)
+        except ValueError as error:
+            raise Refusal(f"{label(key)}: {error}") from None
+    selection = Selection(
+        values.pop("select", None), values.pop("extend_select", ()), values.pop("ignore", ())
+    )
+    origin = label("target-torch") if "target_torch" in values else None
+    return Options(selections=(selection,), target_origin=origin, **values)
+
+
+def _strings(value: object) -> list[str]:
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return value
+    raise ValueError(f"expected a list of strings, not {value!r}")
+
+
+def _words(value: object) -> list[str]:
+    return [word for item in _strings(value) for word in item.replace(",", " ").split()]
+
+
+def _per_file_ignores(value: object, folder: Path) -> tuple[tuple[Patterns, frozenset[str]], ...]:
+    if not isinstance(value, dict):
+        raise ValueError('expected a table such as { "tests/*" = ["device"] }')
+    return tuple(
+        (
+            Patterns(folder, ["*", pattern] if pattern.startswith("!") else [pattern]),
+            frozenset(code for selector in selectors(_words(words)) for code in selector.codes),
+        )
+        for pattern, words in value.items()
+    )
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"expected true or false, not {value!r}")
+    return value
+
+
+def _count(value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ValueError(f"expected a whole number of 1 or more, not {value!r}")
+    return value
+
+
+def _format(value: object) -> Format:
+    if not isinstance(value, str) or value not in list(Format):
+        raise ValueError(f"expected one of {', '.join(Format)}, not {value!r}")
+    return Format(value)
+
+
+def _release(value: object) -> Release:
+    if not isinstance(value, str):
+        raise ValueError('write the version in quotes, such as "2.10": as a number that would be 2.1')
+    match = re.fullmatch(r"v?(\d{1,2})\.(\d{1,3})(?:[.+a-z][\w.+*]*)?", value.strip())
+    if not match:
+        raise ValueError(f"expected a torch version such as 2.5, not {value!r}")
+    return int(match[1]), int(match[2])
+
+
+def _size(value: object) -> int:
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) *([kmg])(i?)b", str(value).strip().lower())
+    if not match or not float(match[1]):
+        raise ValueError(f"expected a size with its unit, such as 8MiB, not {value!r}")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** ("kmg".index(match[2]) + 1))

@@ -1,0 +1,59 @@
+"""From codes, prefixes and names to the rules that run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from torchfix_cli.problems import suggestion
+from torchfix_codemods import rules
+from torchfix_codemods.rule import PASSES, Rule
+
+
+@dataclass(frozen=True)
+class Selector:
+    """Of a `select` and an `ignore` that name one rule, the more specific wins; on a tie, `ignore`."""
+
+    codes: frozenset[str]
+    specificity: int
+
+
+@dataclass(frozen=True)
+class Selection:
+    select: tuple[Selector, ...] | None = None
+    extend: tuple[Selector, ...] = ()
+    ignore: tuple[Selector, ...] = ()
+
+
+def selectors(words: Iterable[str]) -> tuple[Selector, ...]:
+    """Raises `ValueError` for a word that names no rule."""
+    return tuple(map(_selector, words))
+
+
+def _selector(word: str) -> Selector:
+    known = rules.all_rules()
+    names = {"all": "", **PASSES, **{rule.name: rule.code for rule in known}}
+    prefix = names.get(word.lower(), word.upper())
+    codes = frozenset(rule.code for rule in known if rule.code.startswith(prefix))
+    if not codes and word.lower() not in names:
+        near = suggestion(
+            word, ["ALL", *PASSES, *(name for rule in known for name in (rule.code, rule.name))]
+        )
+        raise ValueError(f"unknown rule '{word}'{near or '; `torchfix rules` lists them'}")
+    return Selector(codes, len(prefix))
+
+
+def rules_named(word: str) -> list[Rule]:
+    codes = _selector(word).codes
+    return [rule for rule in rules.all_rules() if rule.code in codes]
+
+
+def selected_codes(layers: Iterable[Selection]) -> frozenset[str]:
+    """A layer with `select` starts afresh; one without it adjusts the layers before."""
+    codes = frozenset(rule.code for rule in rules.all_rules() if rule.on_by_default)
+    for layer in layers:
+        if layer.select is not None:
+            codes = frozenset()
+        steps = [(selector, False) for selector in (*(layer.select or ()), *layer.extend)]
+        steps += [(selector, True) for selector in layer.ignore]
+        for selector, ignored in sorted(steps, key=lambda step: (step[0].specificity, step[1])):
+            codes = codes - selector.codes if ignored else codes | selector.codes
+    return codes

@@ -1,0 +1,98 @@
+"""The entry point: the commands, and the one place where failures become a line and an exit code."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from torchfix_cli.commands.apply import apply
+from torchfix_cli.commands.check import check
+from torchfix_cli.commands.manual import explain, rules
+from torchfix_cli.output.plain import complain
+from torchfix_cli.problems import Refusal, cause
+
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+for _command in (apply, check, rules, explain):
+    app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"torchfix {version('torchfix-codemods')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _torchfix(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", "-V", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find and repair bugs in PyTorch training code.
+
+    To see what it would change: torchfix apply --dry-run
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    command = typer.main.get_command(app)
+    # Not `command.main`, which draws usage errors over several lines and exits 1 on a closed pipe.
+    try:
+        with command.make_context("torchfix", list(arguments) or ["--help"]) as context:
+            status = int(command.invoke(context))
+        sys.stdout.flush()
+    except typer.Exit as stop:
+        return stop.exit_code if arguments else 2
+    except Refusal as refusal:
+        complain(str(refusal))
+    except KeyboardInterrupt:
+        complain("interrupted; no file is half written")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _abandon_stdout()
+        return _BROKEN_PIPE
+    except OSError as error:
+        _abandon_stdout()
+        complain(f"{error.filename}: {cause(error)}" if error.filename else cause(error))
+    except Exception as error:
+        # The class of usage errors is click's or Typer's own, depending on Typer's version.
+        if not hasattr(error, "format_message"):
+            _report_crash()
+        else:
+            complain(" ".join(error.format_message().split()))
+    else:
+        return status
+    return 2
+
+
+def _abandon_stdout() -> None:
+    """Python flushes again at exit, and would report the same failure with a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _report_crash() -> None:
+    """Python's own exit code for a crash is 1, which a script would read as findings."""
+    import traceback
+
+    traceback.print_exc()
+    complain("torchfix failed, which is a bug; please report it with the lines above")
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

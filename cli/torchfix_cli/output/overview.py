@@ -1,0 +1,74 @@
+"""The facts that every summary states, as plain text."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from torchfix_cli.config.target import dotted
+from torchfix_cli.output.plain import count
+from torchfix_cli.plan import Outcome
+from torchfix_codemods import rules
+from torchfix_codemods.findings import Applicability, Finding, Severity
+from torchfix_codemods.rule import PASSES, Rule
+
+_TARGETS_NAMED = 3
+
+
+def by_rule(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """One group for each rule, the worst severity first."""
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.code, []).append(finding)
+    return sorted(groups.values(), key=lambda group: (list(Severity).index(group[0].severity), group[0].code))
+
+
+def with_fix(findings: Iterable[Finding], applicability: Applicability | None) -> list[Finding]:
+    return [finding for finding in findings if (finding.fix and finding.fix.applicability) == applicability]
+
+
+def file_count(findings: Iterable[Finding]) -> str:
+    return count(len({finding.location.path for finding in findings}), "file")
+
+
+def rule_of(finding: Finding) -> Rule:
+    return next(rule for rule in rules.all_rules() if rule.code == finding.code)
+
+
+def torch_range(rule: Rule) -> str:
+    since = [f"{dotted(rule.since)} and later"] if rule.since else []
+    before = [f"before {dotted(rule.before)}"] if rule.before else []
+    return ", ".join(since + before)
+
+
+def scope(outcome: Outcome) -> list[str]:
+    """What was checked, for which torch, and which rules that ruled out."""
+    tasks = outcome.tasks
+    if not tasks:
+        return [] if outcome.failed else ["No Python files or notebooks were found to check."]
+    variants = {(task.job.codes, task.settings.target) for task in tasks}
+    selected = [rule for rule in rules.all_rules() if any(rule.code in codes for codes, _ in variants)]
+    ran = [rule for rule in selected if any(rule.code in c and rule.applies_to(at) for c, at in variants)]
+    passes = [name for name in PASSES if any(rule.pass_name == name for rule in ran)]
+    checked = count(sum(not result.error or bool(result.findings) for result in outcome.results), "file")
+    names = f" ({'pass' if len(passes) == 1 else 'passes'}: {', '.join(passes)})" if passes else ""
+    lines = [f"Checked {checked} with {count(len(ran), 'rule')}{names}."]
+
+    targets = Counter(task.target for task in tasks).most_common()
+    for target, files in targets[:_TARGETS_NAMED]:
+        share = f" for {count(files, 'file')}" if len(targets) > 1 else ""
+        lines.append(f"Target{share}: torch {dotted(target.release)} ({target.reason}).")
+    if others := targets[_TARGETS_NAMED:]:
+        releases = ", ".join(map(dotted, sorted({target.release for target, _ in others})))
+        files = sum(files for _, files in others)
+        lines.append(
+            f"Target for {count(files, 'other file')}: torch {releases} (from their nearest bounds)."
+        )
+
+    idle: dict[str, list[str]] = {}
+    for rule in selected:
+        if rule not in ran:
+            whole_pass = rule.pass_name and rule.pass_name not in passes
+            idle.setdefault(torch_range(rule), []).append(
+                f"{rule.code} ({rule.pass_name} pass)" if whole_pass else rule.code
+            )
+    lines += [f"Not run, being only for torch {span}: {', '.join(codes)}." for span, codes in idle.items()]
+    return lines

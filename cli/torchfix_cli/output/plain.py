@@ -1,0 +1,48 @@
+"""Output without rich: exact bytes, one-line messages, and text made safe for a terminal."""
+
+import sys
+from collections.abc import Iterable
+
+from torchfix_cli.plan import Outcome
+from torchfix_cli.problems import shown
+from torchfix_codemods.findings import Finding, Location
+
+
+def visible(text: str) -> str:
+    """Escape, bidirectional and other unprintable characters are spelled out, so they cannot act."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("x", "s")) else "s")
+
+
+def place(location: Location, column: bool = True) -> str:
+    cell = f":cell {location.cell}" if location.cell else ""
+    return f"{shown(location.path)}{cell}:{location.line}" + (f":{location.column}" if column else "")
+
+
+def write_bytes(data: bytes) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def complain(message: str, level: str = "error") -> None:
+    sys.stdout.flush()
+    print(f"{level}: {visible(message)}", file=sys.stderr, flush=True)
+
+
+def print_problems(outcome: Outcome, quiet: bool = False) -> None:
+    for entry in outcome.skipped:
+        if entry.error or not quiet:
+            complain(f"{shown(entry.path)}: {entry.reason}", "error" if entry.error else "note")
+    for refusal in outcome.refusals:
+        complain(refusal)
+
+
+def print_concise(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        print(visible(f"{place(finding.location)}: {finding.code} {finding.message}"))

@@ -1,0 +1,1 @@
+"""Output for people, drawn with rich."""

@@ -1,0 +1,105 @@
+"""Changes as a person reads them: each under its reason, with the changed words marked."""
+
+import re
+import sys
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
+
+from rich.text import Text
+
+from torchfix_cli.output.matching import Opcode, hunks
+from torchfix_cli.output.plain import place, visible
+from torchfix_cli.output.terminal.screen import Screen, code, prose
+from torchfix_cli.plan import in_order
+from torchfix_cli.problems import shown
+from torchfix_codemods.engine.jobs import Result
+from torchfix_codemods.findings import Finding
+from torchfix_codemods.source.file import Source
+
+_CONTEXT = 2
+_MOST_WORDS_COMPARED = 2000
+_LEAST_LIKENESS = 0.4
+
+
+def show_diff(screen: Screen, result: Result) -> None:
+    before = Source(result.path, result.original, sys.maxsize)
+    after = Source(result.path, result.fixed, sys.maxsize)
+    unexplained = in_order(result.applied)
+    started = False
+    for cell in before.cells:
+        old, new = before.lines(cell), after.lines(cell)
+        changes = hunks(old, new, _CONTEXT)
+        reasons: list[list[Finding]] = [[] for _ in changes]
+        for finding in unexplained if changes else ():
+            if finding.location.cell == cell:
+                distances = [_distance(hunk, finding.location.line) for hunk in changes]
+                reasons[distances.index(min(distances))].append(finding)
+        digits = len(str(max(len(old), len(new))))
+        for index, (hunk, findings) in enumerate(zip(changes, reasons, strict=True)):
+            with screen.console:
+                if started and (findings or not index):
+                    screen.line()
+                started = True
+                for finding in findings:
+                    _reason(screen, finding)
+                if not findings and index:
+                    screen.line((f"  {'':>{digits}} {screen.gap}", "dim"))
+                elif not findings:
+                    screen.line((visible(shown(result.path)) + (f":cell {cell}" if cell else ""), "bold"))
+                _hunk(screen, hunk, old, new, digits)
+    screen.line()
+
+
+def _distance(hunk: list[Opcode], line: int) -> int:
+    return max(hunk[0][1] + 1 - line, line - hunk[-1][2], 0)
+
+
+def _reason(screen: Screen, finding: Finding) -> None:
+    screen.heading(finding)
+    for related in finding.related:
+        at = related.location
+        near = (at.path, at.cell) == (finding.location.path, finding.location.cell)
+        where = f"line {at.line}" if near else place(at, column=False)
+        screen.paragraph(prose(f"{where}: {related.message}", "dim"), "    ", "    ")
+    screen.remedy(finding)
+
+
+def _hunk(screen: Screen, hunk: list[Opcode], old: Sequence[str], new: Sequence[str], digits: int) -> None:
+    rows: list[tuple[int, str, str, Text]] = []
+    for tag, i, end_i, j, end_j in hunk:
+        removed, added = ([code(line) for line in lines] for lines in (old[i:end_i], new[j:end_j]))
+        if tag == "equal":
+            rows += [(i + n, " ", "", Text(line)) for n, line in enumerate(removed, 1)]
+        else:
+            left, right = _marked(removed, added)
+            rows += [(i + n, "-", "red", line) for n, line in enumerate(left, 1)]
+            rows += [(0, "+", "green", line) for line in right]
+    for edge in (0, -1):
+        while rows[edge][1] == " " and not rows[edge][3].plain.strip():
+            del rows[edge]
+    filled = [text.plain for *_, text in rows if text.plain.strip()]
+    indent = min((len(line) - len(line.lstrip(" ")) for line in filled), default=0)
+    for number, sign, style, text in rows:
+        text = text[indent:] if len(text) > indent else Text()
+        for fold, part in enumerate(text.divide(screen.breaks(text.plain, digits + 7))):
+            gutter = f"  {'' if fold or not number else number:>{digits}} {screen.bar} "
+            screen.line((gutter, "dim"), ("  " if fold else f"{sign} ", style), part)
+
+
+def _marked(removed: list[str], added: list[str]) -> tuple[list[Text], list[Text]]:
+    """Words are compared across lines, since a call may have been laid out anew."""
+    old, new = Text("\n".join(removed), "red"), Text("\n".join(added), "green")
+    old_words, new_words = (re.findall(r"\w+|\s+|.", side.plain) for side in (old, new))
+    if removed and added and len(old_words) + len(new_words) <= _MOST_WORDS_COMPARED:
+        matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
+        if matcher.ratio() >= _LEAST_LIKENESS:
+            old_at, new_at = ([0, *accumulate(map(len, words))] for words in (old_words, new_words))
+            for tag, i, end_i, j, end_j in matcher.get_opcodes():
+                if tag != "equal":
+                    old.stylize("bold reverse", old_at[i], old_at[end_i])
+                    new.stylize("bold reverse", new_at[j], new_at[end_j])
+    return (
+        list(old.split("\n", allow_blank=True)) if removed else [],
+        list(new.split("\n", allow_blank=True)) if added else [],
+    )

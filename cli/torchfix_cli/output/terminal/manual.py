@@ -1,0 +1,50 @@
+"""The list of rules, and a rule's page."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from torchfix_cli.output.overview import torch_range
+from torchfix_cli.output.terminal.screen import SEVERITY_STYLES, Screen, prose
+from torchfix_codemods.rule import Rule
+
+_PAGE_COLUMNS = 100
+
+
+def _facts(rule: Rule) -> str:
+    facts = [f"{rule.pass_name} pass"] if rule.pass_name else []
+    facts += [f"torch {torch_range(rule)}"] if torch_range(rule) else []
+    return ", ".join(facts if rule.on_by_default else [*facts, "off by default"])
+
+
+def show_rules(screen: Screen, rules: Sequence[Rule]) -> None:
+    names = max((len(rule.name) for rule in rules), default=0)
+    severities = max((len(rule.severity) for rule in rules), default=0)
+    for rule in rules:
+        style = SEVERITY_STYLES[rule.severity]
+        head = Text.assemble(
+            (rule.code, style),
+            (f"  {rule.name:<{names}}  ", "bold"),
+            (f"{rule.severity:<{severities}}  ", style),
+            (_facts(rule), "dim"),
+        )
+        head.rstrip()
+        screen.line(head)
+        screen.paragraph(prose(rule.summary), " " * (len(rule.code) + 2))
+
+
+def show_page(screen: Screen, rule: Rule) -> None:
+    """Piped, the page stays Markdown."""
+    facts = ", ".join(filter(None, [rule.severity.value, _facts(rule)]))
+    if not screen.width:
+        print(f"# {rule.code} {rule.name}\n\n({facts})\n\n{rule.manual}")
+        return
+    from rich.markdown import Markdown
+
+    screen.line(
+        (rule.code, SEVERITY_STYLES[rule.severity]), (f" {rule.name} ", "bold"), (f"({facts})", "dim")
+    )
+    screen.line()
+    screen.console.print(
+        Markdown(rule.manual, code_theme="ansi_dark"), width=min(screen.width, _PAGE_COLUMNS)
+    )

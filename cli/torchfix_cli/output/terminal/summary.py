@@ -1,0 +1,100 @@
+"""How a run ends: what was done, what an option would do, and what is left."""
+
+from collections.abc import Callable, Sequence
+
+from rich.text import Text
+
+from torchfix_cli.output.overview import by_rule, file_count, scope, with_fix
+from torchfix_cli.output.plain import count, place, visible
+from torchfix_cli.output.terminal.screen import SEVERITY_STYLES, Screen, prose
+from torchfix_cli.plan import Outcome
+from torchfix_codemods.findings import Applicability, Finding
+
+# The user's own command line, with these words in place of the command.
+Rerun = Callable[..., str]
+
+_PLACES_LISTED = 10
+
+
+def summarise_check(screen: Screen, outcome: Outcome, rerun: Rerun) -> None:
+    findings = outcome.remaining
+    if findings:
+        screen.line((f"Found {count(len(findings), 'problem')} in {file_count(findings)}:", "bold"))
+        tally(screen, findings)
+        safe, unsafe = (with_fix(findings, kind) for kind in Applicability)
+        if safe:
+            suggest(screen, f"Fix {len(safe):,} safely:", rerun("apply"))
+        if unsafe:
+            label = f"Review {count(len(unsafe), 'unsafe fix')}:"
+            suggest(screen, label, rerun("apply", "--dry-run", "--unsafe-fixes"))
+        if by_hand := with_fix(findings, None):
+            screen.line(f"{len(by_hand):,} must be fixed by hand.")
+        screen.line()
+    elif any(not result.error for result in outcome.results):
+        screen.line(("No problems found.", "bold green"))
+    show_scope(screen, outcome)
+
+
+def summarise_fixes(screen: Screen, outcome: Outcome, dry_run: bool) -> None:
+    if applied := outcome.applied:
+        verb = "Would fix" if dry_run else "Fixed"
+        screen.line((f"{verb} {count(len(applied), 'problem')} in {file_count(applied)}:", "bold green"))
+        tally(screen, applied)
+    elif outcome.remaining:
+        screen.line(("Nothing would be changed." if dry_run else "Nothing was changed.", "bold"))
+    elif any(not result.error for result in outcome.results):
+        screen.line(("No problems found.", "bold green"))
+
+
+def summarise_rest(screen: Screen, outcome: Outcome, rerun: Rerun) -> None:
+    remaining = outcome.remaining
+    if safe := with_fix(remaining, Applicability.SAFE):
+        _section(screen, f"{count(len(safe), 'safe fix')} not made:", safe)
+    if unsafe := with_fix(remaining, Applicability.UNSAFE):
+        _section(screen, f"{count(len(unsafe), 'unsafe fix')} not made:", unsafe)
+        suggest(screen, "Review with:", rerun("apply", "--dry-run", "--unsafe-fixes"))
+    if by_hand := with_fix(remaining, None):
+        _section(screen, f"{len(by_hand):,} left to fix by hand:", by_hand)
+        suggest(screen, "See the code with:", rerun("check"))
+    if remaining or outcome.applied:
+        screen.line()
+    show_scope(screen, outcome)
+
+
+def _section(screen: Screen, title: str, findings: Sequence[Finding]) -> None:
+    screen.line()
+    screen.line((title, "bold"))
+    if len(findings) > _PLACES_LISTED:
+        tally(screen, findings)
+        return
+    for finding in (finding for group in by_rule(findings) for finding in group):
+        where = visible(place(finding.location, column=False))
+        screen.line(f"  {where}: ", (finding.code, SEVERITY_STYLES[finding.severity]), f" {finding.name}")
+        screen.paragraph(prose(finding.message), "    ")
+        if remedy := finding.fix.description if finding.fix else finding.no_fix_reason:
+            screen.paragraph(prose(f"{'Fix' if finding.fix else 'By hand'}: {remedy}", "dim"), "    ")
+
+
+def tally(screen: Screen, findings: Sequence[Finding]) -> None:
+    groups = by_rule(findings)
+    digits = max(len(str(len(group))) for group in groups)
+    names = max(len(group[0].name) for group in groups)
+    for group in groups:
+        first, style = group[0], SEVERITY_STYLES[group[0].severity]
+        number = f"  {len(group):>{digits}}  "
+        screen.line(number, (first.code, style), f" {first.name:<{names}}  ", (first.severity, style))
+
+
+def suggest(screen: Screen, label: str, command: str) -> None:
+    """A command is never wrapped, so that it can be copied."""
+    text = Text(visible(command), "bold cyan")
+    if screen.width and len(label) + 1 + text.cell_len > screen.width:
+        screen.line(label)
+        screen.line("  ", text)
+    else:
+        screen.line(label, " ", text)
+
+
+def show_scope(screen: Screen, outcome: Outcome) -> None:
+    for line in scope(outcome):
+        screen.paragraph(prose(line, "dim"), "", "  ")

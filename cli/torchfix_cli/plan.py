@@ -1,0 +1,155 @@
+"""From paths and options to the engine's jobs, and from its results to the outcome of a command."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from torchfix_cli.config.files import Configuration
+from torchfix_cli.config.options import Options
+from torchfix_cli.config.selection import Selection, selected_codes
+from torchfix_cli.config.target import Target, Targets
+from torchfix_cli.discovery.projects import Discovery, Found
+from torchfix_cli.discovery.roots import Root
+from torchfix_cli.problems import Refusal, Skipped
+from torchfix_codemods.engine.jobs import Job, Result, Settings, Tree
+from torchfix_codemods.findings import Finding
+from torchfix_codemods.source.file import MAX_CODE_BYTES
+
+
+@dataclass(frozen=True)
+class Task:
+    job: Job
+    settings: Settings
+    target: Target
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The work in one project. `options` are those of its first file, and serve for the whole run."""
+
+    root: Root
+    tree: Tree
+    tasks: Sequence[Task]
+    options: Options
+    skipped: Sequence[Skipped] = ()
+
+
+@dataclass
+class Outcome:
+    """What a command did, for any of the outputs to describe."""
+
+    plans: list[Plan] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    left_out: list[Skipped] = field(default_factory=list)
+    # One line for each project that could not be worked on.
+    refusals: list[str] = field(default_factory=list)
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [task for plan in self.plans for task in plan.tasks]
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        skipped = {*self.left_out, *(entry for plan in self.plans for entry in plan.skipped)}
+        for result in self.results:
+            skipped.update(Skipped(result.path, note, error=False) for note in result.notes)
+            if result.error:
+                skipped.add(Skipped(result.path, result.error))
+        return sorted(skipped)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.refusals) or any(entry.error for entry in self.skipped)
+
+    @property
+    def changed(self) -> list[Result]:
+        return [result for result in self.results if result.changed]
+
+    @property
+    def applied(self) -> list[Finding]:
+        return in_order(finding for result in self.changed for finding in result.applied)
+
+    @property
+    def remaining(self) -> list[Finding]:
+        return in_order(finding for result in self.results for finding in result.remaining)
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.location, finding.code))
+
+
+def prepare(
+    paths: Sequence[Path],
+    configuration: Configuration,
+    fix: bool,
+    unsaved: Mapping[Path, bytes] | None = None,
+) -> Outcome:
+    """An outcome with plans and no results yet. `unsaved` files are checked in place of those on disk."""
+    discovery = Discovery(configuration)
+    discovery.add_paths(paths)
+    for path in unsaved or ():
+        discovery.add(path)
+    outcome = Outcome(left_out=discovery.missing)
+    roots = {project.root.path for project in discovery.projects}
+    seen: set[Path] = set()
+    for project in discovery.projects:
+        if project.refusal:
+            outcome.refusals.append(project.refusal)
+            continue
+        # Projects can nest, and a file must not be fixed twice.
+        project.chosen = {path: options for path, options in project.chosen.items() if path not in seen}
+        project.skipped = [entry for entry in project.skipped if entry.error or entry.path not in roots]
+        seen.update(project.chosen)
+        if project.chosen or project.skipped:
+            outcome.plans.append(_plan(project, configuration.overrides, fix, unsaved or {}))
+    if len(outcome.refusals) == 1 and not outcome.plans:
+        raise Refusal(outcome.refusals[0])
+    return outcome
+
+
+def _plan(project: Found, overrides: Options, fix: bool, unsaved: Mapping[Path, bytes]) -> Plan:
+    targets = Targets(project.root.path)
+    selected: dict[tuple[Selection, ...], frozenset[str]] = {}
+    tasks = []
+    for path, options in sorted(project.chosen.items()):
+        if options.selections not in selected:
+            selected[options.selections] = selected_codes(options.selections)
+        ignored = [codes for patterns, codes in options.per_file_ignores or () if patterns.matches(path)]
+        if options.target_torch:
+            target = Target(options.target_torch, f"from {options.target_origin}")
+        else:
+            target = targets.at(path.parent)
+        settings = Settings(
+            target=target.release,
+            fix=fix,
+            unsafe=bool(options.unsafe_fixes or options.aggressive),
+            aggressive=bool(options.aggressive),
+            max_bytes=options.max_file_size or MAX_CODE_BYTES,
+        )
+        tasks.append(Task(Job(path, selected[options.selections].difference(*ignored)), settings, target))
+    overlay = {path: data for path, data in unsaved.items() if path in project.chosen}
+    tree = Tree(project.root.path, sorted({*project.listing.files, *project.chosen}), overlay)
+    first = min(project.chosen, key=lambda path: len(path.parts), default=None)
+    options = project.chosen[first] if first else overrides
+    return Plan(project.root, tree, tasks, options, [*project.skipped, *targets.unreadable])
+
+
+def execute(plan: Plan, on_done: Callable[[Result], None] | None = None) -> list[Result]:
+    """One result for each task, in the order of their paths. Nothing is written."""
+    from torchfix_codemods.engine.run import run
+
+    batches: dict[Settings, list[Job]] = {}
+    for task in plan.tasks:
+        batches.setdefault(task.settings, []).append(task.job)
+    workers = plan.options.jobs or _cores()
+    results = [
+        result
+        for settings, jobs in batches.items()
+        for result in run(plan.tree, jobs, settings, workers, on_done)
+    ]
+    return sorted(results, key=lambda result: result.path)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

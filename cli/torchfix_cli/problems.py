@@ -1,0 +1,40 @@
+"""What stops a run or keeps a file out of it, and how the file is named to the user."""
+
+import difflib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class Refusal(Exception):
+    """The command cannot go on. The message is the one line that the user sees; the exit code is 2."""
+
+
+@dataclass(frozen=True, order=True)
+class Skipped:
+    """A path that was left out. An error makes the exit code 2; anything else is only mentioned."""
+
+    path: Path
+    reason: str
+    error: bool = True
+
+
+def shown(path: Path) -> str:
+    """The path relative to the working directory, with forward slashes."""
+    try:
+        return Path(os.path.relpath(path)).as_posix()
+    except ValueError:  # On another Windows drive.
+        return path.as_posix()
+
+
+def cause(error: OSError) -> str:
+    text = error.strerror or str(error)
+    return text[:1].lower() + text[1:]
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word; empty when nothing is near."""
+    spellings = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(word.lower(), spellings, n=1, cutoff=0.5)
+    return f"; did you mean '{spellings[nearest[0]]}'?" if nearest else ""
