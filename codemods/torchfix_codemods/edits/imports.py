@@ -9,6 +9,7 @@ from itertools import count
 
 from torchfix_codemods.analysis.index import Scope, last_name, module_of, parent, scope_of
 from torchfix_codemods.edits import layout, statements
+from torchfix_codemods.edits.blocks import Block
 from torchfix_codemods.edits.splicing import ancestors, editable
 from torchfix_codemods.findings import Declined, Edit
 from torchfix_codemods.source import lines
@@ -22,10 +23,16 @@ _LOADED_WITH_TORCH = frozenset(
         """amp autograd backends backends.cuda backends.cudnn cpu cuda cuda.amp distributed distributions
         fft func hub jit linalg multiprocessing nn nn.functional nn.init nn.parallel nn.utils
         nn.utils.parametrizations nn.utils.rnn optim optim.lr_scheduler profiler random serialization
-        sparse special testing utils utils.data""",
+        sparse special testing utils.data""",
     )
 )
+# Submodules that, by their dotted name alone, would pass for functions of a loaded module.
+_LOADED_ON_REQUEST = re.compile(
+    r"torch\.utils\.(?!data$)\w+"
+    r"|torch\.distributed\.(?:algorithms|checkpoint|elastic|fsdp|nn|optim|pipelining|tensor)"
+)
 _SETS_ENVIRONMENT = re.compile(r"\benviron\s*(?:\[[^\n]*\]\s*=(?!=)|\.\s*(?:setdefault|update)\b)|\bputenv\b")
+_SETUP_MAGIC = re.compile(r"[%!]?(?:env|set_env|pip3?|conda|uv)\s")
 
 
 def ensure_import(at: ast.AST, dotted: str) -> tuple[str, list[Edit]]:
@@ -33,12 +40,12 @@ def ensure_import(at: ast.AST, dotted: str) -> tuple[str, list[Edit]]:
     visible = list(_visible_imports(at))
     for alias in sorted(visible, key=lambda alias: -len(_meaning(alias))):
         meaning = _meaning(alias)
-        if f"{dotted}.".startswith(f"{meaning}.") and _is_loaded(at, dotted, meaning, visible):
+        if f"{dotted}.".startswith(f"{meaning}.") and _is_loaded(dotted, meaning, visible):
             return _bound_name(alias) + dotted[len(meaning) :], []
 
     package = dotted.partition(".")[0]
     module, _, name = dotted.rpartition(".")
-    if not module or module == "torch" or not _LOADED_WITH_TORCH.isdisjoint((module, dotted)):
+    if not module or _comes_with_torch(dotted):
         module, name = "", package
     imported = f"{module}.{name}" if module else name
     related = [parent(alias) for alias in visible if _meaning(alias).partition(".")[0] == package]
@@ -126,15 +133,19 @@ def _has_run(alias: ast.alias, at: ast.AST) -> bool:
     return earlier and any(own in ancestors(use) for use in uses)
 
 
-def _is_loaded(at: ast.AST, dotted: str, meaning: str, visible: list[ast.alias]) -> bool:
+def _comes_with_torch(dotted: str) -> bool:
+    module = dotted.rpartition(".")[0]
+    in_loaded_module = module == "torch" or module in _LOADED_WITH_TORCH
+    return dotted in _LOADED_WITH_TORCH or (in_loaded_module and not _LOADED_ON_REQUEST.fullmatch(dotted))
+
+
+def _is_loaded(dotted: str, meaning: str, visible: list[ast.alias]) -> bool:
     """Whether attribute access leads from an imported name to `dotted`."""
-    module, _, name = dotted.rpartition(".")
-    if dotted == meaning or dotted in _LOADED_WITH_TORCH:
+    if dotted == meaning or _comes_with_torch(dotted):
         return True
-    plain = [f"{alias.name}." for alias in visible if isinstance(parent(alias), ast.Import)]
-    if module == "torch.utils":
-        return any(path.startswith(f"{dotted}.") for path in plain) or name in module_of(at).attributes
-    return module == meaning or module in _LOADED_WITH_TORCH or any(p.startswith(f"{module}.") for p in plain)
+    module = dotted if _LOADED_ON_REQUEST.fullmatch(dotted) else dotted.rpartition(".")[0]
+    plain = (f"{alias.name}." for alias in visible if isinstance(parent(alias), ast.Import))
+    return module == meaning or any(path.startswith(f"{module}.") for path in plain)
 
 
 def _must_stay_lazy(at: ast.AST, package: str) -> bool:
@@ -204,31 +215,41 @@ def _extend(statement: ast.AST, clause: str) -> list[Edit]:
 
 
 def _insert(at: ast.AST, related: list[ast.AST], line: str) -> list[Edit]:
-    module = module_of(at)
-    body = module.tree.body
-    above = body[: body.index(_top_statement(at))]  # type: ignore[arg-type]
-    definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-    setup = [
-        node
-        for node in above
-        if not isinstance(node, definitions) and _SETS_ENVIRONMENT.search(module.source.segment(node))
-    ]
+    """Beside the package's imports, or else after the last import; in any case after the set-up."""
+    module, user = module_of(at), _top_statement(at)
+    span = module.source.span
+    above: list[ast.AST] = [node for node in module.tree.body if span(node) < span(user)]
+    setup = [node for node in above if _sets_up(node, magics=not related)]
     imports = [node for node in above if isinstance(node, ast.Import | ast.ImportFrom)]
-    anchors = related or imports or (above[:1] if ast.get_docstring(module.tree) is not None else [])
+    docstring = above[:1] if ast.get_docstring(module.tree) is not None else []
+    anchors = sorted([*(related or imports or docstring), *setup], key=span)
     with suppress(Declined):
-        if setup and (not anchors or module.source.span(anchors[-1]) < module.source.span(setup[-1])):
-            return statements.insert_after(setup[-1], line)
-        if (
-            related
-            and line.startswith("import ")
-            and all(isinstance(node, ast.ImportFrom) for node in related)
-        ):
-            first = next((node for node in related if not setup or node.lineno > setup[-1].lineno), None)  # type: ignore[attr-defined]
-            if first in body[1:]:
-                return statements.insert_before(first, line)
+        # By custom `import a` comes before `from a import b`.
+        only_from = related and all(isinstance(node, ast.ImportFrom) for node in related)
+        if only_from and line.startswith("import ") and anchors[0] is related[0] and not setup:
+            return _insert_below_header(related[0], line)
         if anchors:
             return statements.insert_after(anchors[-1], line)
-    return statements.insert_before(_top_statement(at), line)
+    # The same place for every user in the file, so that their edits merge.
+    later = (node for node in above if not anchors or span(node) > span(anchors[-1]))
+    return _insert_below_header(next(later, user), line)
+
+
+def _sets_up(statement: ast.AST, magics: bool) -> bool:
+    source = module_of(statement).source
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return False
+    start, end = source.span(statement)
+    is_magic = magics and source.plain[start] != source.text[start] and _SETUP_MAGIC.match(source.text, start)
+    return bool(is_magic or _SETS_ENVIRONMENT.search(source.plain, start, end))
+
+
+def _insert_below_header(anchor: ast.AST, line: str) -> list[Edit]:
+    """The comments that open a file, such as its licence, stay first."""
+    if anchor is not module_of(anchor).tree.body[0]:
+        return statements.insert_before(anchor, line)
+    block = Block(anchor)
+    return [block.insertion(block.start, block.styled(line))]
 
 
 def _insert_above(at: ast.AST, line: str) -> list[Edit]:

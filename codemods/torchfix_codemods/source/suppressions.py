@@ -31,7 +31,10 @@ class Suppressions:
             selectors: set[str] = set()
             for found in _DIRECTIVE.finditer(source.text, start, end):
                 self._skip_file |= bool(found["skip"])
-                selectors |= _selectors(found["codes"] or found["names"] or "")
+                if found["names"] is None:
+                    selectors |= _selectors(found["codes"] or "") or {_ALL}
+                else:
+                    selectors |= _selectors(found["names"])
             if selectors:
                 self._lines.append((lines.start_of(source.text, start), end, selectors))
 
@@ -70,4 +73,4 @@ def _selectors(listed: str) -> set[str]:
             if position and not _CODE.fullmatch(word):
                 return found
             found.add(word)
-    return found or {_ALL}
+    return found

@@ -1,0 +1,61 @@
+"""Small rules, right and wrong, that drive the engine."""
+
+import ast
+from pathlib import Path
+
+from torchfix_codemods.analysis.index import parent
+from torchfix_codemods.edits.arguments import set_keyword
+from torchfix_codemods.edits.expressions import replace
+from torchfix_codemods.edits.statements import move_after
+from torchfix_codemods.engine.jobs import Job, Result, Settings, Tree
+from torchfix_codemods.engine.run import run
+from torchfix_codemods.findings import Severity
+from torchfix_codemods.rule import Report, Rule, safe
+
+PATH = Path("/project/a.py")
+CODES = frozenset(f"TOR99{digit}" for digit in range(10))
+
+
+def on_calls(code: str, name: str, edits, when=lambda call: True, repair=safe, **versions) -> Rule:
+    """Reports the calls of `name`, and fixes each with `edits(call)`."""
+
+    def check(context):
+        for call in context.module.calls.get(name, ()):
+            if when(call):
+                yield Report(call, f"a call of {name}", repair("fix it", lambda call=call: edits(call)))
+
+    return Rule(code, f"toy-{name}", Severity.CRASH, check, **versions)
+
+
+def adds_keyword(code: str, name: str, keyword: str = "k", **options) -> Rule:
+    def lacks_it(call):
+        return all(given.arg != keyword for given in call.keywords)
+
+    return on_calls(code, name, lambda call: set_keyword(call, keyword, "1"), lacks_it, **options)
+
+
+def renames(code: str, name: str, new: str) -> Rule:
+    return on_calls(code, name, lambda call: replace(call.func, new))
+
+
+def moves_last(code: str, name: str) -> Rule:
+    def body(call: ast.Call) -> list[ast.stmt]:
+        return parent(parent(call)).body
+
+    return on_calls(
+        code,
+        name,
+        lambda call: move_after(parent(call), body(call)[-1]),
+        lambda c: body(c)[-1] is not parent(c),
+    )
+
+
+def project(code: str | bytes, path: Path = PATH) -> tuple[Tree, Job]:
+    return Tree(path.parent, [path], {path: code.encode() if isinstance(code, str) else code}), Job(
+        path, CODES
+    )
+
+
+def fixed(code: str | bytes, path: Path = PATH, **settings) -> Result:
+    tree, job = project(code, path)
+    return run(tree, [job], Settings(**{"fix": True, **settings}))[0]
