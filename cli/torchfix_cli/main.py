@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
@@ -16,6 +17,8 @@ from torchfix_cli.problems import Refusal, cause
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
+# A git hook sets these for its own repository, and they would redirect a command meant for another.
+_GIT_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for _command in (apply, check, rules, explain):
@@ -45,6 +48,8 @@ def _torchfix(
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
+    for name in _GIT_REDIRECTS:
+        os.environ.pop(name, None)
     command = typer.main.get_command(app)
     # Not `command.main`, which draws usage errors over several lines and exits 1 on a closed pipe.
     try:
@@ -95,4 +100,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # As for Ctrl-C, so that a cancelled job also removes its temporary files and worktrees.
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     sys.exit(run(sys.argv[1:]))

@@ -11,7 +11,7 @@ from torchfix_cli.config.selection import Selection, selected_codes
 from torchfix_cli.config.target import Target, Targets
 from torchfix_cli.discovery.projects import Discovery, Found
 from torchfix_cli.discovery.roots import Root
-from torchfix_cli.problems import Refusal, Skipped
+from torchfix_cli.problems import Refusal, Skipped, shown
 from torchfix_codemods.engine.jobs import Job, Result, Settings, Tree
 from torchfix_codemods.findings import Finding
 from torchfix_codemods.source.file import MAX_CODE_BYTES
@@ -43,7 +43,10 @@ class Outcome:
     results: list[Result] = field(default_factory=list)
     left_out: list[Skipped] = field(default_factory=list)
     # One line for each project that could not be worked on.
-    refusals: list[str] = field(default_factory=list)
+    refusals: dict[Path, str] = field(default_factory=dict)
+
+    def refuse(self, root: Path, reason: str) -> None:
+        self.refusals[root] = reason if root == Path.cwd() else f"{shown(root)}: {reason}"
 
     @property
     def tasks(self) -> list[Task]:
@@ -95,7 +98,7 @@ def prepare(
     seen: set[Path] = set()
     for project in discovery.projects:
         if project.refusal:
-            outcome.refusals.append(project.refusal)
+            outcome.refusals[project.root.path] = project.refusal
             continue
         # Projects can nest, and a file must not be fixed twice.
         project.chosen = {path: options for path, options in project.chosen.items() if path not in seen}
@@ -104,7 +107,7 @@ def prepare(
         if project.chosen or project.skipped:
             outcome.plans.append(_plan(project, configuration.overrides, fix, unsaved or {}))
     if len(outcome.refusals) == 1 and not outcome.plans:
-        raise Refusal(outcome.refusals[0])
+        raise Refusal(*outcome.refusals.values())
     return outcome
 
 

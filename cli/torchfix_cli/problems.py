@@ -20,10 +20,10 @@ class Skipped:
     error: bool = True
 
 
-def shown(path: Path) -> str:
-    """The path relative to the working directory, with forward slashes."""
+def shown(path: Path, root: Path | None = None) -> str:
+    """The path relative to `root`, or else to the working directory, with forward slashes."""
     try:
-        return Path(os.path.relpath(path)).as_posix()
+        return Path(os.path.relpath(path, root)).as_posix()
     except ValueError:  # On another Windows drive.
         return path.as_posix()
 

@@ -1,15 +1,32 @@
 """`torchfix apply`."""
 
+import os
 import sys
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from torchfix_cli.commands.shared import Shared, with_shared_options
-from torchfix_cli.output.plain import complain, print_problems, write_bytes
+from torchfix_cli.discovery.listing import SUFFIXES
+from torchfix_cli.migration import Migration
+from torchfix_cli.output.plain import complain, print_problems, visible, write_bytes
 from torchfix_cli.plan import Outcome
-from torchfix_cli.problems import shown
-from torchfix_cli.writing import write_results
+from torchfix_cli.problems import Refusal, cause, shown
+from torchfix_cli.writing import NotWritten, replace_file, write_results
+
+if TYPE_CHECKING:
+    from torchfix_cli.output.terminal.screen import Screen
+
+_VERIFY_TIMEOUT_S = 1800
+_CLASHES = (
+    ("--interactive", "--branch"),
+    ("--interactive", "stdin"),
+    ("--branch", "stdin"),
+    ("--verify", "--dry-run"),
+)
+_NEEDS = (("--verify", "--branch"), ("--verify-timeout", "--verify"))
 
 
 @with_shared_options
@@ -18,41 +35,153 @@ def apply(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Write nothing; show a diff, or a patch when piped.")
     ] = False,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", "-i", help="Accept or decline each fix.")
+    ] = False,
+    branch: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Commit to a new branch, one commit for each rule.")
+    ] = None,
+    verify: Annotated[
+        str | None, typer.Option(metavar="CMD", help="With --branch: drop the rules that make CMD fail.")
+    ] = None,
+    verify_timeout: Annotated[
+        int | None,
+        typer.Option(
+            metavar="SECONDS", min=1, help=f"The limit for each run of CMD. Default: {_VERIFY_TIMEOUT_S}."
+        ),
+    ] = None,
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write a report in Markdown.")
+    ] = None,
     exit_code: Annotated[
         bool, typer.Option("--exit-code", help="Exit 1 when something changed, or would.")
     ] = False,
 ) -> int:
-    """Fix bugs in place. Only safe fixes are made, unless you ask for more."""
+    """Fix bugs. Only safe fixes are made, unless you ask for more."""
+    _check_usage(
+        {"--dry-run": dry_run, "--interactive": interactive, "stdin": shared.reads_stdin}
+        | {"--branch": branch, "--verify": verify, "--verify-timeout": verify_timeout, "--report": report}
+    )
+    report_path = _report_path(report) if report else None
     unsaved = shared.read_stdin()
-    outcome = shared.prepare(fix=True, unsaved=unsaved)
-    shared.execute(outcome)
-    if not unsaved:
+    # Stdout is kept clean wherever it carries code or a patch.
+    on_stderr = bool(unsaved) or (dry_run and not sys.stdout.isatty())
+    migrations: list[Migration] = []
+    if branch:
+        outcome, migrations = _on_branch(shared, branch, dry_run, verify, verify_timeout or _VERIFY_TIMEOUT_S)
+    elif unsaved:
+        outcome = _through_stdout(shared, unsaved, dry_run)
+    else:
+        outcome = shared.prepare(fix=not interactive)
+        shared.execute(outcome)
+        if interactive:
+            from torchfix_cli.commands.interactive import choose_fixes
+
+            outcome.results = choose_fixes(outcome, _screen(on_stderr))
         outcome.results = write_results(outcome.results, dry_run)
-    elif not dry_run:
-        # An editor replaces its buffer with this, so it is never empty, even for a skipped file.
-        write_bytes(outcome.changed[0].fixed if outcome.changed else next(iter(unsaved.values())))
+
+    # Before any output, so that a reader who closes the pipe does not cost the report.
+    unwritten = _write_report(report_path, outcome, migrations, dry_run) if report_path else None
     if dry_run:
         show_changes(outcome)
-    if not shared.quiet:
-        from torchfix_cli.output.terminal import summary
-        from torchfix_cli.output.terminal.screen import Screen
-
-        screen = Screen(stderr=bool(unsaved) or (dry_run and not sys.stdout.isatty()))
-        summary.summarise_fixes(screen, outcome, dry_run)
-        if dry_run and outcome.changed:
-            summary.suggest(screen, "Make these changes with:", shared.rerun("apply"))
-        summary.summarise_rest(screen, outcome, shared.rerun)
+    if not shared.quiet and (outcome.plans or not outcome.failed):
+        _summarise(_screen(on_stderr), shared, outcome, migrations, dry_run)
     print_problems(outcome, shared.quiet)
-    return 2 if outcome.failed else 1 if exit_code and outcome.changed else 0
+    errors = [
+        f"{shown(migration.root)}: the branch '{branch}' is unverified: the command fails with and without it"
+        for migration in migrations
+        if migration.unverified
+    ]
+    for error in filter(None, [*errors, unwritten]):
+        complain(error)
+    return 2 if outcome.failed or errors or unwritten else 1 if exit_code and outcome.changed else 0
+
+
+def _check_usage(given: dict[str, object]) -> None:
+    for name, value in given.items():
+        if isinstance(value, str) and not value.strip():
+            raise Refusal(f"{name} is empty")
+    for first, second in _CLASHES:
+        if given[first] and given[second]:
+            raise Refusal(f"{first} cannot be used with {second}")
+    for first, second in _NEEDS:
+        if given[first] and not given[second]:
+            raise Refusal(f"{first} needs {second}")
+
+
+def _report_path(name: str) -> Path:
+    path = Path(os.path.realpath(name))
+    # `--report train.py` is a forgotten file name, and would overwrite the code.
+    if path.suffix in SUFFIXES or path.is_dir():
+        raise Refusal(f"--report: {name} is code or a folder; name a file such as report.md")
+    if not path.parent.is_dir():
+        raise Refusal(f"--report: the folder {shown(path.parent)} does not exist")
+    return path
+
+
+def _on_branch(
+    shared: Shared, branch: str, dry_run: bool, verify: str | None, timeout: int
+) -> tuple[Outcome, list[Migration]]:
+    from torchfix_cli.git.migrating import migrate_all
+    from torchfix_cli.git.verifying import Verifier
+
+    def announce(label: str) -> None:
+        if not shared.quiet:
+            print(visible(f"Running `{verify}` on {label}..."), file=sys.stderr, flush=True)
+
+    verifier = Verifier(verify, timeout, announce) if verify else None
+    return migrate_all(shared.prepare(fix=True), branch, shared.execute_plan, dry_run, verifier)
+
+
+def _through_stdout(shared: Shared, unsaved: dict[Path, bytes], dry_run: bool) -> Outcome:
+    """An editor replaces its buffer with the output, so the code comes back even when nothing was checked."""
+    (code,) = unsaved.values()
+    try:
+        outcome = shared.prepare(fix=True, unsaved=unsaved)
+        shared.execute(outcome)
+        code = outcome.changed[0].fixed if outcome.changed else code
+    finally:
+        if not dry_run:
+            write_bytes(code)
+    return outcome
+
+
+def _write_report(path: Path, outcome: Outcome, migrations: Sequence[Migration], dry_run: bool) -> str | None:
+    """Returns the error, if there is one."""
+    from torchfix_cli.output.report import migration_report
+
+    try:
+        replace_file(path, None, migration_report(outcome, migrations, dry_run).encode())
+    except (NotWritten, OSError) as error:
+        return f"{shown(path)}: not written: {cause(error) if isinstance(error, OSError) else error}"
+    return None
+
+
+def _screen(stderr: bool = False) -> "Screen":
+    from torchfix_cli.output.terminal.screen import Screen
+
+    return Screen(stderr)
+
+
+def _summarise(
+    screen: "Screen", shared: Shared, outcome: Outcome, migrations: Sequence[Migration], dry_run: bool
+) -> None:
+    from torchfix_cli.output.terminal import branches, summary
+
+    summary.summarise_fixes(screen, outcome, dry_run, in_place=not migrations)
+    if dry_run and outcome.changed:
+        branch = ["--branch", migrations[0].branch] if migrations else []
+        summary.suggest(screen, "Make these changes with:", shared.rerun("apply", *branch))
+    summary.summarise_rest(screen, outcome, shared.rerun)
+    branches.show_migrations(screen, migrations)
 
 
 def show_changes(outcome: Outcome) -> None:
     """A diff for a person on a terminal; anywhere else, a patch and nothing more."""
     if sys.stdout.isatty():
         from torchfix_cli.output.terminal.diff import show_diff
-        from torchfix_cli.output.terminal.screen import Screen
 
-        screen = Screen()
+        screen = _screen()
         for result in outcome.changed:
             show_diff(screen, result)
     elif outcome.changed:

@@ -9,6 +9,7 @@ from torchfix_cli.config.options import Format
 from torchfix_cli.output.json_report import json_report
 from torchfix_cli.output.plain import print_concise, print_problems, write_bytes
 from torchfix_cli.plan import Outcome
+from torchfix_cli.problems import Refusal
 
 
 @with_shared_options
@@ -20,13 +21,34 @@ def check(
             "--format", help="text (the default), concise or json.", metavar="FORMAT", show_default=False
         ),
     ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="REF", help="Keep only findings that touch lines changed since REF.")
+    ] = None,
 ) -> int:
     """Report bugs, and change nothing. Exits 1 when there are findings."""
     outcome = shared.prepare(fix=False, unsaved=shared.read_stdin())
-    shared.execute(outcome)
+    if since is None:
+        shared.execute(outcome)
+    else:
+        _execute_since(outcome, since, shared)
     configured = outcome.plans[0].options.format if outcome.plans else None
     show_findings(outcome, output_format or configured or Format.TEXT, shared)
     return 2 if outcome.failed else 1 if outcome.remaining else 0
+
+
+def _execute_since(outcome: Outcome, revision: str, shared: Shared) -> None:
+    from torchfix_cli.git.changes import Changes
+
+    for plan in list(outcome.plans):
+        try:
+            # Unchanged files are checked too, since a change elsewhere can be a finding's related place.
+            outcome.results += Changes(plan, revision).narrowed(shared.execute_plan(plan))
+        except Refusal as refusal:
+            outcome.plans.remove(plan)
+            outcome.refuse(plan.root.path, str(refusal))
+    # With nothing checked, an empty report would pass for a clean one.
+    if len(outcome.refusals) == 1 and not outcome.plans:
+        raise Refusal(*outcome.refusals.values())
 
 
 def show_findings(outcome: Outcome, output_format: Format, shared: Shared) -> None:

@@ -14,8 +14,9 @@ import typer
 from torchfix_cli.config.files import Configuration
 from torchfix_cli.config.options import read_options
 from torchfix_cli.output.progress import progress
-from torchfix_cli.plan import Outcome, execute, prepare
+from torchfix_cli.plan import Outcome, Plan, execute, prepare
 from torchfix_cli.problems import Refusal
+from torchfix_codemods.engine.jobs import Result
 
 _RULES, _FILES, _RUN = "Rules and fixes", "Files", "Configuration"
 _NOT_KEYS = ("paths", "stdin_filename", "config", "isolated", "quiet")
@@ -103,8 +104,11 @@ class Shared:
         return prepare(paths, self.configuration(), fix, unsaved)
 
     def execute(self, outcome: Outcome) -> None:
-        with progress(len(outcome.tasks), self.quiet) as advance:
-            outcome.results = [result for plan in outcome.plans for result in execute(plan, advance)]
+        outcome.results = [result for plan in outcome.plans for result in self.execute_plan(plan)]
+
+    def execute_plan(self, plan: Plan) -> list[Result]:
+        with progress(len(plan.tasks), self.quiet) as advance:
+            return execute(plan, advance)
 
     def rerun(self, *command: str) -> str:
         """A command line with the same paths and options, for the user to copy."""

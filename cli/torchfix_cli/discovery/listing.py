@@ -28,8 +28,6 @@ NEVER_SOURCE = INSTALLED | {
     ),
     *(".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__"),
 }
-# A git hook sets these for its own repository, and they would redirect a command meant for another.
-REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
 @dataclass
@@ -58,13 +56,10 @@ def _is_environment(folder: str) -> bool:
 
 def _ask_git(root: Path) -> Listing | None:
     """Not through GitPython, whose import takes longer than checking a small project."""
-    environment = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
     # A repository's own configuration could name any program as its file monitor.
     command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     try:
-        done = subprocess.run(
-            command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=True
-        )
+        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return None
 

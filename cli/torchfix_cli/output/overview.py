@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from torchfix_cli.config.target import dotted
+from torchfix_cli.migration import Verification
 from torchfix_cli.output.plain import count
 from torchfix_cli.plan import Outcome
 from torchfix_codemods import rules
@@ -31,6 +32,22 @@ def file_count(findings: Iterable[Finding]) -> str:
 
 def rule_of(finding: Finding) -> Rule:
     return next(rule for rule in rules.all_rules() if rule.code == finding.code)
+
+
+def explanation(rule: Rule) -> list[str]:
+    """The summary of the rule's page, and the paragraph after it when that is a whole thought."""
+    summary, *rest = (" ".join(paragraph.split()) for paragraph in rule.manual.split("\n\n"))
+    return [summary, *(text for text in rest[:1] if text.endswith(".") and not text.startswith(("#", "```")))]
+
+
+def verdict(verification: Verification) -> str:
+    """Completes a sentence that begins with the command."""
+    base, series = verification.base.failure, verification.series.failure
+    if series:
+        return f"fails on the base ({base}) and with the fixes ({series}), so they are unverified"
+    if base:
+        return f"fails on the base ({base}) and passes with the fixes"
+    return "passes on the base and with " + ("what was kept" if verification.dropped else "the fixes")
 
 
 def torch_range(rule: Rule) -> str:

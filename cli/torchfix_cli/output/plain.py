@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from torchfix_cli.plan import Outcome
 from torchfix_cli.problems import shown
@@ -19,9 +20,9 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("x", "s")) else "s")
 
 
-def place(location: Location, column: bool = True) -> str:
+def place(location: Location, column: bool = True, root: Path | None = None) -> str:
     cell = f":cell {location.cell}" if location.cell else ""
-    return f"{shown(location.path)}{cell}:{location.line}" + (f":{location.column}" if column else "")
+    return f"{shown(location.path, root)}{cell}:{location.line}" + (f":{location.column}" if column else "")
 
 
 def write_bytes(data: bytes) -> None:
@@ -38,8 +39,9 @@ def complain(message: str, level: str = "error") -> None:
 def print_problems(outcome: Outcome, quiet: bool = False) -> None:
     for entry in outcome.skipped:
         if entry.error or not quiet:
-            complain(f"{shown(entry.path)}: {entry.reason}", "error" if entry.error else "note")
-    for refusal in outcome.refusals:
+            hint = "; raise it with --max-file-size" if entry.reason.startswith("too large") else ""
+            complain(f"{shown(entry.path)}: {entry.reason}{hint}", "error" if entry.error else "note")
+    for refusal in outcome.refusals.values():
         complain(refusal)
 
 

@@ -35,10 +35,11 @@ def summarise_check(screen: Screen, outcome: Outcome, rerun: Rerun) -> None:
     show_scope(screen, outcome)
 
 
-def summarise_fixes(screen: Screen, outcome: Outcome, dry_run: bool) -> None:
+def summarise_fixes(screen: Screen, outcome: Outcome, dry_run: bool, in_place: bool = True) -> None:
     if applied := outcome.applied:
         verb = "Would fix" if dry_run else "Fixed"
-        screen.line((f"{verb} {count(len(applied), 'problem')} in {file_count(applied)}:", "bold green"))
+        where = file_count(applied) + ("" if in_place else ", on a branch")
+        screen.line((f"{verb} {count(len(applied), 'problem')} in {where}:", "bold green"))
         tally(screen, applied)
     elif outcome.remaining:
         screen.line(("Nothing would be changed." if dry_run else "Nothing was changed.", "bold"))

@@ -1,0 +1,62 @@
+"""A plan for the work tree, turned into a plan for the files as they are committed."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from torchfix_cli.discovery.listing import SUFFIXES
+from torchfix_cli.git.repository import Blob, Repository
+from torchfix_cli.plan import Plan
+from torchfix_cli.problems import Skipped
+from torchfix_codemods.engine.jobs import Tree
+from torchfix_codemods.source.file import MAX_CODE_BYTES, Unreadable, check_size
+
+
+def edited_files(repository: Repository) -> set[Path]:
+    """Tracked files with staged or unstaged changes."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
+    return {repository.root / entry[3:] for entry in repository.fields("status", *options)}
+
+
+def committed_plan(repository: Repository, plan: Plan, blobs: Mapping[Path, Blob], edited: set[Path]) -> Plan:
+    """The context is committed too, so that unfinished work cannot sway a fix."""
+    deleted = {path for path in edited if path.suffix in SUFFIXES}
+    paths = [path for path in sorted({*plan.tree.paths, *deleted}) if path in blobs]
+    left_out = {
+        path: Skipped(path, reason, error=False) for path, reason in _filtered(repository, paths).items()
+    }
+    limit = max((task.settings.max_bytes for task in plan.tasks), default=MAX_CODE_BYTES)
+    for path, size in zip(paths, repository.sizes(blobs[path] for path in paths), strict=True):
+        try:
+            check_size(path, size, limit)
+        except Unreadable as error:
+            left_out.setdefault(path, Skipped(path, str(error)))
+    paths = [path for path in paths if path not in left_out]
+    overlay = dict(zip(paths, repository.contents(blobs[path] for path in paths), strict=True))
+    skipped = [
+        left_out.get(task.job.path) or uncommitted(task.job.path)
+        for task in plan.tasks
+        if task.job.path not in overlay
+    ]
+    return replace(
+        plan,
+        tree=Tree(plan.tree.root, paths, overlay),
+        tasks=[task for task in plan.tasks if task.job.path in overlay],
+        skipped=[*plan.skipped, *skipped],
+    )
+
+
+def uncommitted(path: Path) -> Skipped:
+    return Skipped(path, "left off the branch, because it is not committed", error=False)
+
+
+def _filtered(repository: Repository, paths: list[Path]) -> dict[Path, str]:
+    """What git stores for these files is not their text: a pointer, ciphertext, or another encoding."""
+    names = b"".join(os.fsencode(repository.name(path)) + b"\0" for path in paths)
+    fields = repository.fields("check-attr", "-z", "--stdin", "filter", "working-tree-encoding", stdin=names)
+    return {
+        repository.root / name: f"left off the branch, because git converts it ({attribute}={value})"
+        for name, attribute, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True)
+        if value not in ("unspecified", "unset")
+    }

@@ -1,0 +1,110 @@
+"""Runs the user's command on commits, in temporary worktrees, to find the rules that break it."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from torchfix_cli.git.repository import Repository
+from torchfix_cli.migration import Trial, Verification
+
+_GRACE_S = 5
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_OUTPUT_LINES = 30
+_OUTPUT_BYTES = 16 * 1024
+
+
+@dataclass(frozen=True)
+class Verifier:
+    """`announce` is told which commits are tried next, since a trial can take long."""
+
+    command: str
+    timeout: int
+    announce: Callable[[str], None]
+
+    def verify(
+        self, repository: Repository, codes: Sequence[str], commit_with: Callable[[Sequence[str]], str]
+    ) -> Verification:
+        """`commit_with` gives a commit that has the fixes of just those rules."""
+        base = self._try(repository, commit_with([]), "the base")
+        whole = self._try(repository, commit_with(codes), "all the fixes")
+        # A failing base may fail from the very bugs that are fixed, and cannot tell which rule is at fault.
+        if base.failure or not whole.failure:
+            return Verification(self.command, base, whole)
+        kept: list[str] = []
+        dropped: dict[str, Trial] = {}
+        passed = base
+        for code in codes:
+            tried = [*kept, code]
+            trial = (
+                whole
+                if tried == list(codes)
+                else self._try(repository, commit_with(tried), " + ".join(tried))
+            )
+            if trial.failure:
+                dropped[code] = trial
+            else:
+                kept, passed = tried, trial
+        return Verification(self.command, base, passed, dropped)
+
+    def _try(self, repository: Repository, commit: str, label: str) -> Trial:
+        """A fresh worktree each time, so that no cache or output of one trial reaches the next."""
+        self.announce(label)
+        with tempfile.TemporaryDirectory(prefix="torchfix-", ignore_cleanup_errors=True) as scratch:
+            folder = Path(scratch).resolve() / repository.root.name
+            try:
+                repository.run("worktree", "add", "--detach", str(folder), commit)
+                with tempfile.TemporaryFile() as log:
+                    failure = self._run(folder, log)
+                    return Trial(failure, _tail(log, folder))
+            finally:
+                repository.ask("worktree", "remove", "--force", "--force", str(folder))
+
+    def _run(self, folder: Path, log: IO[bytes]) -> str | None:
+        # Ahead of an editable install, which would have the command test the user's own tree.
+        importable = [str(path) for path in (folder / "src", folder) if path.is_dir()]
+        python_path = os.pathsep.join(filter(None, [*importable, os.environ.get("PYTHONPATH")]))
+        process = subprocess.Popen(
+            self.command,
+            shell=True,
+            cwd=folder,
+            env={**os.environ, "PYTHONPATH": python_path, "PWD": str(folder)},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        try:
+            status = process.wait(self.timeout)
+        except subprocess.TimeoutExpired:
+            return f"timed out after {self.timeout} s"
+        finally:
+            _stop(process)
+        return None if status == 0 else f"exit code {status}" if status > 0 else f"killed by signal {-status}"
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """With all that it started. Launchers such as torchrun pass on SIGTERM to workers in other sessions."""
+    if os.name != "posix":
+        process.kill()
+    else:
+        try:
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGTERM)
+                process.wait(_GRACE_S)
+        finally:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def _tail(log: IO[bytes], folder: Path) -> list[str]:
+    log.seek(max(log.seek(0, os.SEEK_END) - _OUTPUT_BYTES, 0))
+    text = log.read().decode(errors="backslashreplace").replace(f"{folder}{os.sep}", "")
+    return _COLOURS.sub("", text).rstrip().splitlines()[-_OUTPUT_LINES:]

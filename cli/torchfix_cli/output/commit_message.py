@@ -1,0 +1,39 @@
+"""The message of a commit that holds one rule's fixes."""
+
+import textwrap
+from pathlib import Path
+
+from torchfix_cli.migration import Step
+from torchfix_cli.output.overview import explanation, rule_of
+from torchfix_cli.output.plain import place, visible
+from torchfix_codemods.findings import Applicability
+
+_COLUMNS = 72
+_PLACES_EXPLAINED = 20
+
+
+def commit_message(step: Step, root: Path) -> str:
+    paragraphs = [step.subject, *(_wrapped(text) for text in explanation(rule_of(step.findings[0])))]
+    entries = []
+    for finding in step.findings:
+        unsafe = finding.fix and finding.fix.applicability is Applicability.UNSAFE
+        entry = visible(place(finding.location, column=False, root=root)) + (
+            " (unsafe fix)" if unsafe else ""
+        )
+        if finding.fix and len(step.findings) <= _PLACES_EXPLAINED:
+            for text in (finding.message, f"Fix: {finding.fix.description}"):
+                entry += "\n" + _wrapped(visible(text), "  ")
+        entries.append(f"- {entry}")
+    paragraphs += ["\n".join(entries), f"Made by torchfix; see `torchfix explain {step.code}`."]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text,
+        _COLUMNS,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,35 @@
+"""Text from the user's files, made inert in GitHub's Markdown."""
+
+import re
+from collections.abc import Iterable
+
+from torchfix_cli.output.plain import visible
+
+
+def code_span(text: str) -> str:
+    text = visible(text)
+    fence = "`" * (_longest_run(text) + 1)
+    pad = " " if text.startswith(("`", " ")) or text.endswith(("`", " ")) else ""
+    return f"{fence}{pad}{text}{pad}{fence}"
+
+
+def code_block(lines: Iterable[str]) -> str:
+    text = "\n".join(visible(line.expandtabs(4)) for line in lines)
+    fence = "`" * max(_longest_run(text) + 1, 3)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def sentence(text: str) -> str:
+    """Keeps the `code spans` of a message, and lets nothing else be a link, a tag or a mention."""
+    parts = re.split(r"(?<!`)`([^`]+)`(?!`)", visible(text))
+    return "".join(code_span(part) if index % 2 else _escaped(part) for index, part in enumerate(parts))
+
+
+def _escaped(text: str) -> str:
+    text = re.sub(r"[\\*_\[\]<>&|~$#]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", text).replace("`", "&#96;")
+    # A backslash does not stop mentions, references, emoji and bare links; a zero-width space does.
+    return re.sub(r"[@#](?=\w)|:(?=\S)|www(?=\.)", r"\g<0>&#8203;", text)
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

@@ -1,0 +1,99 @@
+"""The migration report, in Markdown that can serve as a pull request's description."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from torchfix_cli.migration import Migration, Trial
+from torchfix_cli.output.markdown import code_block, code_span, sentence
+from torchfix_cli.output.overview import by_rule, explanation, file_count, rule_of, scope, verdict, with_fix
+from torchfix_cli.output.plain import count, place
+from torchfix_cli.plan import Outcome
+from torchfix_cli.problems import shown
+from torchfix_codemods.findings import Applicability, Finding
+
+_GITHUB_BODY_LIMIT = 65_536
+
+
+def migration_report(outcome: Outcome, migrations: Sequence[Migration] = (), dry_run: bool = False) -> str:
+    """Long lists are cut short until the report fits a pull request."""
+    for most in (None, 200, 50, 10, 2):
+        report = "\n\n".join(_Report(outcome, most).blocks(migrations, dry_run)) + "\n"
+        if len(report) <= _GITHUB_BODY_LIMIT:
+            break
+    return report
+
+
+class _Report:
+    def __init__(self, outcome: Outcome, most: int | None) -> None:
+        self._outcome = outcome
+        self._most = most
+        # A pull request's readers know paths from the repository's root.
+        roots = [plan.root.path for plan in outcome.plans if plan.root.repository]
+        self._root = roots[0] if len(outcome.plans) == len(roots) == 1 else None
+
+    def blocks(self, migrations: Sequence[Migration], dry_run: bool) -> Iterator[str]:
+        outcome = self._outcome
+        applied, remaining = outcome.applied, outcome.remaining
+        yield "# PyTorch fixes by torchfix"
+        verb = "Would fix" if dry_run else "Fixed"
+        done = f"{verb} {count(len(applied), 'problem')} in {file_count(applied)}."
+        left = f" Left open: {len(remaining):,}." if remaining else ""
+        yield (done if applied else "Nothing was fixed.") + left
+        if lines := scope(outcome):
+            yield " ".join(map(sentence, lines))
+        for migration in migrations:
+            yield from self._verification(migration, named=len(migrations) > 1)
+        yield from self._section("Would be fixed" if dry_run else "Fixed", applied)
+        yield from self._section("Safe fixes not made", with_fix(remaining, Applicability.SAFE))
+        yield from self._section(
+            "Unsafe fixes not made",
+            with_fix(remaining, Applicability.UNSAFE),
+            "These change what working code does. Review with `torchfix apply --dry-run --unsafe-fixes`.",
+        )
+        yield from self._section("Left to do by hand", with_fix(remaining, None))
+        skipped = [f"{self._name(entry.path)}: {sentence(entry.reason)}" for entry in outcome.skipped]
+        if skipped := skipped + [sentence(line) for line in outcome.refusals.values()]:
+            yield "## Skipped"
+            yield self._list(skipped)
+
+    def _verification(self, migration: Migration, named: bool) -> Iterator[str]:
+        if not (verification := migration.verification):
+            return
+        yield "## Verification" + (f" of {code_span(shown(migration.root))}" if named else "")
+        yield f"{code_span(verification.command)} {verdict(verification)}."
+        if migration.unverified:
+            yield from _output(verification.series)
+        for code, trial in verification.dropped.items():
+            yield f"The fixes of {code} were dropped: with them it fails ({trial.failure})."
+            yield from _output(trial)
+
+    def _section(self, title: str, findings: Sequence[Finding], preface: str = "") -> Iterator[str]:
+        if findings:
+            yield from filter(None, [f"## {title}", preface])
+        for group in by_rule(findings):
+            first = group[0]
+            yield f"### {first.code} {first.name} ({first.severity}, {count(len(group), 'place')})"
+            yield " ".join(explanation(rule_of(first)))
+            yield self._list([self._entry(finding) for finding in group])
+
+    def _entry(self, finding: Finding) -> str:
+        where = code_span(place(finding.location, column=False, root=self._root))
+        entry = f"{where}: {sentence(finding.message)}"
+        if fix := finding.fix:
+            label = "Fix" if fix.applicability is Applicability.SAFE else "**Unsafe fix**"
+            return f"{entry}\n  - {label}: {sentence(fix.description)}"
+        return f"{entry}\n  - No fix: {sentence(finding.no_fix_reason)}" if finding.no_fix_reason else entry
+
+    def _name(self, path: Path) -> str:
+        return code_span(shown(path, self._root))
+
+    def _list(self, entries: list[str]) -> str:
+        listed = entries[: self._most]
+        if len(listed) < len(entries):
+            listed.append(f"and {len(entries) - len(listed):,} more")
+        return "\n".join(f"- {entry}" for entry in listed)
+
+
+def _output(trial: Trial) -> Iterator[str]:
+    if trial.output:
+        yield code_block(trial.output)
