@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -95,7 +96,7 @@ class Shared:
             return {}
         if self.paths not in (None, [], ["-"]):
             raise Refusal("stdin cannot be read together with other paths")
-        return {Path(self.stdin_filename or "-").resolve(): sys.stdin.buffer.read()}
+        return {Path(os.path.realpath(self.stdin_filename or "-")): sys.stdin.buffer.read()}
 
     def prepare(self, fix: bool, unsaved: dict[Path, bytes] | None = None) -> Outcome:
         if "" in (self.paths or ()):

@@ -1,19 +1,26 @@
 """File patterns, in the syntax of `.gitignore`."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 
 class Patterns:
-    """A pattern with a slash is relative to `folder`; one without matches a name at any depth."""
+    """A pattern with a slash is relative to `folder`; one without matches a name at any depth.
+
+    Raises `ValueError` for a line that is not a pattern.
+    """
 
     def __init__(self, folder: Path, lines: Iterable[str]) -> None:
         from pathspec import GitIgnoreSpec
 
         self.folder = folder
         self.lines = list(lines)
-        self._spec = GitIgnoreSpec.from_lines(map(self._anchored, self.lines))
+        try:
+            self._spec = GitIgnoreSpec.from_lines(map(self._anchored, self.lines))
+        except re.error as error:
+            raise ValueError(f"invalid pattern: {error.msg}") from None
 
     def _anchored(self, line: str) -> str:
         """People also write paths as a shell completes them, which git would never match."""

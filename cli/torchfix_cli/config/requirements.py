@@ -1,6 +1,7 @@
 """The constraints on torch that a folder's dependency files declare. No file is ever run."""
 
 import ast
+import os
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -47,13 +48,13 @@ def _pip(text: str) -> Iterator[str]:
 
 
 def _requirements(path: Path) -> Iterator[str]:
-    files = [path.resolve()]
+    files = [Path(os.path.realpath(path))]
     for file in files:
         text = read_text(file)
         yield from _pip(text)
         for line in _lines(text):
             if match := re.fullmatch(r"(?:-r|-c|--requirement|--constraint)[\s=]*(.+)", line):
-                included = (file.parent / match[1]).resolve()
+                included = Path(os.path.realpath(file.parent / match[1]))
                 if included not in files and included.is_file():
                     files.append(included)
 
@@ -130,6 +131,8 @@ def _setup_py(path: Path) -> Iterator[str]:
             tree = ast.parse(text.encode(errors="replace").decode())
     except SyntaxError as error:
         raise ValueError(f"line {error.lineno}: {error.msg}") from None
+    except MemoryError:  # How the parser refuses deep nesting.
+        raise ValueError("nested too deeply") from None
     docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:

@@ -54,13 +54,33 @@ def _is_environment(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in ("pyvenv.cfg", "conda-meta"))
 
 
-def _ask_git(root: Path) -> Listing | None:
+def is_left_out(root: Root, folders: list[Path]) -> bool:
+    """Whether any new file in the first folder would be unlisted. The others are its parents."""
+    if any(folder.name in NEVER_SOURCE or _is_environment(str(folder)) for folder in folders):
+        return True
+    probe = folders[0] / "any.py"
+    done = _git(root.path, "check-ignore", "--quiet", str(probe)) if root.repository else None
+    if done and done.returncode in (0, 1):
+        return done.returncode == 0
+    inside = [folder for folder in probe.parents if folder.is_relative_to(root.path)]
+    return _ignored(
+        [patterns for folder in inside for patterns in _gitignore(folder)], probe, is_folder=False
+    )
+
+
+def _git(root: Path, *words: str) -> "subprocess.CompletedProcess[bytes] | None":
     """Not through GitPython, whose import takes longer than checking a small project."""
     # A repository's own configuration could name any program as its file monitor.
-    command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    command = ["git", "-c", "core.fsmonitor=", *words]
     try:
-        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
+        return subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError:
+        return None
+
+
+def _ask_git(root: Path) -> Listing | None:
+    done = _git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if not done or done.returncode:
         return None
 
     @cache
@@ -114,8 +134,7 @@ def _walk(root: Root) -> Listing:
             if not is_folder and not entry.name.endswith(SUFFIXES):
                 continue
             path = folder / entry.name
-            verdicts = (patterns.verdict(path, is_folder) for patterns in ignores)
-            if next((verdict for verdict in verdicts if verdict is not None), False):
+            if _ignored(ignores, path, is_folder):
                 continue
             if not is_folder:
                 _add(listing, path)
@@ -129,15 +148,25 @@ def _walk(root: Root) -> Listing:
     return listing
 
 
+def _ignored(ignores: list[Patterns], path: Path, is_folder: bool) -> bool:
+    """The nearest `.gitignore` with a pattern for the path decides."""
+    verdicts = (patterns.verdict(path, is_folder) for patterns in ignores)
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
 def _gitignore(folder: Path) -> list[Patterns]:
     path = folder / ".gitignore"
     try:
         lines = os.fsdecode(path.read_bytes()).lstrip("\ufeff").splitlines() if path.is_file() else []
     except OSError:
         return []
-    return [Patterns(folder, filter(_is_pattern, lines))]
+    return [Patterns(folder, [line for line in lines if _is_pattern(folder, line)])]
 
 
-def _is_pattern(line: str) -> bool:
+def _is_pattern(folder: Path, line: str) -> bool:
     """git passes over the lines that `pathspec` refuses."""
-    return line.strip() != "!" and not line.rstrip().endswith("\\")
+    try:
+        Patterns(folder, [line])
+    except ValueError:
+        return False
+    return True

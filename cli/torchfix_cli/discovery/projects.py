@@ -10,8 +10,8 @@ from pathlib import Path
 from torchfix_cli.config.files import Configuration
 from torchfix_cli.config.options import Options
 from torchfix_cli.config.patterns import Patterns
-from torchfix_cli.discovery.listing import NEVER_SOURCE, Listing, list_project
-from torchfix_cli.discovery.roots import Root, find_root, own_root
+from torchfix_cli.discovery.listing import NEVER_SOURCE, Listing, is_left_out, list_project
+from torchfix_cli.discovery.roots import INSTALLED, Root, find_root, own_root
 from torchfix_cli.problems import Refusal, Skipped, cause
 
 _GENERATED = re.compile(rb"""(?m)^(?:\xef\xbb\xbf)?\s*(?:(?:#|"{3}|'{3}).*)?@generated\b(?![_(.]\w)""")
@@ -61,17 +61,7 @@ class Discovery:
         try:
             if self._forced_out(project.root, path, is_folder):
                 return
-            if (
-                folder != project.root.path
-                and folder not in project.listing.folders
-                and os.path.isdir(folder)
-            ):
-                above = [above for above in (folder, *folder.parents) if project.root.path in above.parents]
-                above = [above for above in above if above not in project.listing.folders]
-                own = self._project(own_root(folder, is_folder, above))
-                # Else the folder is merely empty, as it is before its first file is saved.
-                if own.listing.files or own.listing.repositories:
-                    project = own
+            project = self._detached(project, folder, is_folder) or project
             if is_folder:
                 self._choose_under(project, path)
             else:
@@ -84,6 +74,17 @@ class Discovery:
             self._homes[folder, named] = self._project(find_root(folder, named))
         return self._homes[folder, named]
 
+    def _detached(self, project: Found, folder: Path, named: bool) -> Found | None:
+        """The project of a folder that was asked for although the project around it leaves it out."""
+        above = [
+            each
+            for each in (folder, *folder.parents)
+            if project.root.path in each.parents and each not in project.listing.folders
+        ]
+        if above and os.path.isdir(folder) and is_left_out(project.root, above):
+            return self._project(own_root(folder, named, above))
+        return None
+
     def _project(self, root: Root) -> Found:
         if root not in self._projects:
             self._projects[root] = Found(root, list_project(root))
@@ -95,6 +96,7 @@ class Discovery:
             return False
         return (
             not NEVER_SOURCE.isdisjoint(path.relative_to(root.path).parts)
+            or not INSTALLED.isdisjoint(path.parts)
             or any(patterns.matches(path, is_folder) for patterns in options.excludes)
             or (not is_folder and _is_generated(path))
         )

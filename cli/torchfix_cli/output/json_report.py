@@ -10,11 +10,12 @@ from torchfix_codemods.findings import Finding, Location
 
 def json_report(outcome: Outcome) -> bytes:
     target = min((task.target for task in outcome.tasks), default=DEFAULT)
+    skipped = [*((entry.path, entry.reason) for entry in outcome.skipped), *outcome.refusals.items()]
     document = {
         "version": 1,
         "target_torch": dotted(target.release),
         "findings": [finding_as_json(finding) for finding in outcome.remaining],
-        "skipped": [{"path": shown(entry.path), "reason": entry.reason} for entry in outcome.skipped],
+        "skipped": [{"path": shown(path), "reason": reason} for path, reason in skipped],
     }
     return json.dumps(document, indent=2).encode() + b"\n"
 

@@ -30,12 +30,18 @@ def code(text: str) -> str:
     return visible(text.replace("\t", _TAB))
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit 1, which means findings."""
+        raise BrokenPipeError
+
+
 class Screen:
     """Wraps to the terminal's width. Piped output is neither wrapped nor cropped."""
 
     def __init__(self, stderr: bool = False) -> None:
         stream = sys.stderr if stderr else sys.stdout
-        self.console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+        self.console = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
         self.width = self.console.width if stream.isatty() else None
         self.bar, self.gap = "│┆" if "utf" in self.console.encoding else "|:"
 
