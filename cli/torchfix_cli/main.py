@@ -5,13 +5,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
 import typer
 
 from torchfix_cli.commands.apply import apply
 from torchfix_cli.commands.check import check
 from torchfix_cli.commands.manual import explain, rules
+from torchfix_cli.commands.shared import Version
 from torchfix_cli.output.plain import complain
 from torchfix_cli.problems import Refusal, cause
 
@@ -25,21 +26,8 @@ for _command in (apply, check, rules, explain):
     app.command()(_command)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"torchfix {version('torchfix-codemods')}")
-        raise typer.Exit
-
-
 @app.callback()
-def _torchfix(
-    _version: Annotated[
-        bool,
-        typer.Option("--version", "-V", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
+def _torchfix(_version: Version = False) -> None:
     """Find and repair bugs in PyTorch training code.
 
     To see what it would change: torchfix apply --dry-run

@@ -58,7 +58,9 @@ class Outcome:
         for result in self.results:
             skipped.update(Skipped(result.path, note, error=False) for note in result.notes)
             if result.error:
-                skipped.add(Skipped(result.path, result.error))
+                # An R or Julia notebook is nothing to mend, and must not fail every run.
+                foreign = result.path.suffix == ".ipynb" and result.error.endswith(", not Python")
+                skipped.add(Skipped(result.path, result.error, error=not foreign))
         return sorted(skipped)
 
     @property

@@ -20,12 +20,29 @@ from torchfix_cli.problems import Refusal
 from torchfix_codemods.engine.jobs import Result
 
 _RULES, _FILES, _RUN = "Rules and fixes", "Files", "Configuration"
-_NOT_KEYS = ("paths", "stdin_filename", "config", "isolated", "quiet")
+_NOT_KEYS = ("paths", "stdin_filename", "config", "isolated", "quiet", "version")
 _PATHS_REPEATED = 8
 
 
-def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
+def _option(panel: str, text: str, *names: str, metavar: str = "") -> Any:
+    """The empty `metavar` keeps `<bool>` out of the help of a switch."""
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"torchfix {version('torchfix-codemods')}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool,
+    typer.Option(
+        "--version", "-V", metavar="", callback=_print_version, is_eager=True, help="Show the version."
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -79,6 +96,7 @@ class Shared:
         _option(_RUN, "Processes to use. Default: one for each core.", "--jobs", "-j", metavar="N"),
     ] = None
     quiet: Annotated[bool, _option(_RUN, "Print only findings, diffs and errors.", "--quiet", "-q")] = False
+    version: Version = False
 
     @property
     def reads_stdin(self) -> bool:
@@ -115,7 +133,7 @@ class Shared:
         """A command line with the same paths and options, for the user to copy."""
         words = ["torchfix", *command]
         for key, value in self._given().items():
-            if key in ("paths", "stdin-filename", "quiet") or f"--{key}" in command:
+            if key in ("paths", "stdin-filename", "quiet", "version") or f"--{key}" in command:
                 continue
             if isinstance(value, bool):
                 words += [f"--{key}"] if value else [] if key == "isolated" else [f"--no-{key}"]

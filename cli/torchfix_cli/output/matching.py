@@ -2,7 +2,7 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from difflib import Match, SequenceMatcher
 from typing import AnyStr
 
@@ -11,14 +11,17 @@ Opcode = tuple[str, int, int, int, int]
 _LARGE_GAP = 500
 
 
-def hunks(old: Sequence[AnyStr], new: Sequence[AnyStr], context: int = 3) -> list[list[Opcode]]:
+def hunks(
+    old: Sequence[AnyStr], new: Sequence[AnyStr], context: int = 3, moved: Container[int] = ()
+) -> list[list[Opcode]]:
     """As `SequenceMatcher.get_grouped_opcodes`.
 
     difflib is quadratic, so it sees only the gaps between lines that occur once on each side.
+    When two lines swap, either could be shown as the one that moved: `moved` indexes the likely ones.
     """
     blocks: list[Match] = []
     i = j = 0
-    for next_i, next_j in [*_anchors(old, new), (len(old), len(new))]:
+    for next_i, next_j in [*_anchors(old, new, moved), (len(old), len(new))]:
         gap = _in_gap(old[i:next_i], new[j:next_j])
         found: list[Match] = [Match(i + a, j + b, size) for a, b, size in gap if size]
         if next_i < len(old):
@@ -47,11 +50,11 @@ def _in_gap(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> Iterator[Match]:
         yield from SequenceMatcher(None, old, new, autojunk=len(old) > _LARGE_GAP).get_matching_blocks()
 
 
-def _anchors(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> list[tuple[int, int]]:
+def _anchors(old: Sequence[AnyStr], new: Sequence[AnyStr], moved: Container[int]) -> list[tuple[int, int]]:
     """The longest run of unique lines that keeps its order on both sides."""
     in_old, in_new = Counter(old), Counter(new)
     where = {line: j for j, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
-    pairs = [(i, where[line]) for i, line in enumerate(old) if line in where]
+    pairs = [(i, where[line]) for i, line in enumerate(old) if line in where and i not in moved]
     tails: list[tuple[int, int]] = []
     previous: dict[tuple[int, int], tuple[int, int] | None] = {}
     for pair in pairs:

@@ -32,7 +32,9 @@ def _migration(screen: Screen, migration: Migration, named: bool) -> None:
     if migration.steps:
         verb = "Made" if migration.commits else "Would make"
         where = f" in {root}" if named else ""
-        title = f"{verb} the branch {migration.branch}{where}, with {count(len(migration.steps), 'commit')}:"
+        title = (
+            f"{verb} the branch '{migration.branch}'{where}, with {count(len(migration.steps), 'commit')}:"
+        )
         screen.line((visible(title), "bold green"))
     elif named:
         screen.line((visible(f"{root}:"), "bold"))
@@ -40,7 +42,7 @@ def _migration(screen: Screen, migration: Migration, named: bool) -> None:
     for index, step in enumerate(migration.steps):
         commit = f"{migration.commits[index][:7]} " if migration.commits else ""
         severity = step.findings[0].severity
-        size = f"{len(step.findings):,} in {file_count(step.findings)}"
+        size = f"{count(len(step.findings), 'place')} in {file_count(step.findings)}"
         subject = f"{step.subject:<{subjects}}  "
         screen.line("  ", (commit, "yellow"), (subject, SEVERITY_STYLES[severity]), size)
     if verification := migration.verification:

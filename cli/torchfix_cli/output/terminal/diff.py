@@ -2,6 +2,7 @@
 
 import re
 import sys
+from bisect import bisect_left
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
@@ -25,16 +26,15 @@ _LEAST_LIKENESS = 0.4
 def show_diff(screen: Screen, result: Result) -> None:
     before = Source(result.path, result.original, sys.maxsize)
     after = Source(result.path, result.fixed, sys.maxsize)
-    unexplained = in_order(result.applied)
+    applied = in_order(result.applied)
     started = False
     for cell in before.cells:
         old, new = before.lines(cell), after.lines(cell)
-        changes = hunks(old, new, _CONTEXT)
+        here = [finding for finding in applied if finding.location.cell == cell]
+        changes = hunks(old, new, _CONTEXT, moved={finding.location.line - 1 for finding in here})
         reasons: list[list[Finding]] = [[] for _ in changes]
-        for finding in unexplained if changes else ():
-            if finding.location.cell == cell:
-                distances = [_distance(hunk, finding.location.line) for hunk in changes]
-                reasons[distances.index(min(distances))].append(finding)
+        for finding in here if changes else ():
+            reasons[_nearest(changes, finding.location.line)].append(finding)
         digits = len(str(max(len(old), len(new))))
         for index, (hunk, findings) in enumerate(zip(changes, reasons, strict=True)):
             with screen.console:
@@ -51,8 +51,10 @@ def show_diff(screen: Screen, result: Result) -> None:
     screen.line()
 
 
-def _distance(hunk: list[Opcode], line: int) -> int:
-    return max(hunk[0][1] + 1 - line, line - hunk[-1][2], 0)
+def _nearest(changes: list[list[Opcode]], line: int) -> int:
+    after = bisect_left(changes, line, key=lambda hunk: hunk[-1][2])
+    near = [index for index in (after - 1, after) if 0 <= index < len(changes)]
+    return min(near, key=lambda index: max(changes[index][0][1] + 1 - line, line - changes[index][-1][2]))
 
 
 def _reason(screen: Screen, finding: Finding) -> None:

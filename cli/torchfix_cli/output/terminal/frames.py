@@ -114,6 +114,8 @@ def _row(screen: Screen, line: str, indent: int, marks: list[_Mark], gutter: Tex
                     screen.line(blank, signs)
                 elif not screen.width or blank.cell_len + signs.cell_len + label.cell_len < screen.width:
                     screen.line(blank, signs, " ", label)
+                elif label.cell_len < len(pad):
+                    screen.line(blank, pad[label.cell_len + 1 :], label, signs[len(pad) - 1 :])
                 else:
                     screen.line(blank, signs)
                     lead = blank + pad[: max(screen.width - blank.cell_len - label.cell_len, 0)]
