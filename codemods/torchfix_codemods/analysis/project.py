@@ -1,7 +1,8 @@
 """The files of a project, read, searched and parsed on demand."""
 
 import gc
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -26,7 +27,8 @@ class Project:
         max_bytes: int = MAX_CODE_BYTES,
     ) -> None:
         self.root = root
-        self.paths = sorted({*paths, *(overlay or ())})
+        self._path_set = {*paths, *(overlay or ())}
+        self.paths = sorted(self._path_set, key=str)
         self.max_bytes = max_bytes
         self._data = dict(overlay or {})
         self._modules: dict[Path, Module | None] = {}
@@ -70,18 +72,18 @@ class Project:
         if name not in self._mentions:
             word = name.encode()
             if len(self._mentions) < _SCANS_BEFORE_INDEXING:
-                found = [path for path, data in self._searchable if _has_word(data, word)]
+                found = [path for path, data in self._searchable.items() if _has_word(data, word)]
             else:
                 found = self._word_index.get(word, [])
             self._mentions[name] = found
         return self._mentions[name]
 
     @cached_property
-    def _searchable(self) -> list[tuple[Path, bytes]]:
-        found = []
+    def _searchable(self) -> dict[Path, bytes]:
+        found = {}
         for path in self.paths:
             try:
-                found.append((path, self._code(path)))
+                found[path] = self._code(path)
             except (OSError, Unreadable):
                 continue
         return found
@@ -95,19 +97,41 @@ class Project:
     @cached_property
     def _word_index(self) -> dict[bytes, list[Path]]:
         index: dict[bytes, list[Path]] = {}
-        for path, data in self._searchable:
+        for path, data in self._searchable.items():
             for word in set(data.translate(_WORDS_ONLY).split()):
                 index.setdefault(word, []).append(path)
         return index
 
+    def has(self, path: Path) -> bool:
+        return path in self._path_set
+
     @cached_property
-    def by_stem(self) -> dict[str, list[Path]]:
-        """Importable files by the last part of their module name."""
-        table: dict[str, list[Path]] = {}
+    def importable(self) -> dict[str, list[Path]]:
+        """Modules, without their suffix, and the folders that hold them, by name."""
+        places: set[Path] = set()
         for path in self.paths:
             if path.suffix == ".py":
-                table.setdefault(path.parent.name if path.stem == "__init__" else path.stem, []).append(path)
+                place = path.with_suffix("")
+                while place not in places and place != self.root.parent and place.name:
+                    places.add(place)
+                    place = place.parent
+        table: dict[str, list[Path]] = {}
+        for place in sorted(places, key=str):
+            table.setdefault(place.name, []).append(place)
         return table
+
+    def matches(self, name: str, pattern: re.Pattern[bytes]) -> Iterator[tuple[Path, re.Match[bytes]]]:
+        """Matches of a pattern on the lines that hold `name`, without parsing any file."""
+        word = name.encode()
+        for path in self.mentioning(name):
+            data = self._searchable[path]
+            at = data.find(word)
+            while at >= 0:
+                end = data.find(b"\n", at)
+                end = len(data) if end < 0 else end
+                if found := pattern.search(data[data.rfind(b"\n", 0, at) + 1 : end]):
+                    yield path, found
+                at = data.find(word, end)
 
 
 def _has_word(data: bytes, word: bytes) -> bool:

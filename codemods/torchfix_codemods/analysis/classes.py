@@ -1,0 +1,210 @@
+"""Ancestry across files, and the members of classes and instances."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from torchfix_codemods.analysis import values
+from torchfix_codemods.analysis.definitions import at_exit, stores
+from torchfix_codemods.analysis.index import Scope, last_name, scope_of
+from torchfix_codemods.analysis.model import (
+    Class,
+    External,
+    Frame,
+    Function,
+    Instance,
+    Made,
+    Value,
+    Values,
+    distinct,
+    frame_of,
+)
+from torchfix_codemods.analysis.parameters import argument
+from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED
+from torchfix_codemods.analysis.syntax import (
+    decorators,
+    is_self,
+    literal,
+    method_around,
+    receiver_of,
+    self_parameter,
+)
+
+
+@query(cycle=())
+def bases(program: Program, cls: Scope) -> Values:
+    assert isinstance(cls.node, ast.ClassDef)
+    listed = (base.value if isinstance(base, ast.Subscript) else base for base in cls.node.bases)
+    return distinct(value for base in listed for value in values.values_of(program, base, None))
+
+
+@query(cycle=())
+def lineage(program: Program, cls: Scope) -> tuple[Scope, ...]:
+    """The class and its ancestors within the project, in the order of attribute lookup."""
+    above = [
+        found
+        for base in bases(program, cls)
+        if isinstance(base, Class)
+        for found in lineage(program, base.scope)
+    ]
+    # A shared ancestor comes after all of its descendants.
+    return distinct((cls, *reversed(distinct(reversed(above)))))
+
+
+def external_bases(program: Program, cls: Scope) -> list[str]:
+    found = (base for ancestor in lineage(program, cls) for base in bases(program, ancestor))
+    return [base.name for base in found if isinstance(base, External)]
+
+
+@query(cycle=())
+def subclasses(program: Program, cls: Scope) -> tuple[Scope, ...]:
+    """The descendants; for a base class of very many, only those in its own and the checked file."""
+    in_class_header = re.compile(
+        rb"^\s*(class\s.*)?\b" + re.escape(cls.name.encode()) + rb"\b\s*(?:[,)\[]|$)"
+    )
+    paths = distinct(path for path, _ in program.project.matches(cls.name, in_class_header))
+    near = [cls.module.path, program.checked.path]
+    direct = [
+        scope
+        for module in program.modules(
+            list(distinct([*near, *(paths if len(paths) <= MAX_FILES_FOLLOWED else ())]))
+        )
+        for scope in module.scopes.values()
+        if isinstance(scope.node, ast.ClassDef)
+        and any(last_name(base) == cls.name for base in scope.node.bases)
+        and Class(cls) in bases(program, scope)
+    ]
+    return distinct(found for child in direct for found in (child, *subclasses(program, child)))
+
+
+def methods(cls: Scope) -> list[Scope]:
+    return [scope for scope in cls.inner if scope.is_function]
+
+
+def method(program: Program, owner: Class | Instance, name: str, skip: int = 0) -> Values:
+    """What the class bodies give this name, bound to the owner."""
+    cls = owner.scope if isinstance(owner, Class) else owner.cls
+    for ancestor in lineage(program, cls)[skip:]:
+        found = [
+            bound
+            for binding in ancestor.bindings.get(name, ())
+            for value in values.bound_to(program, binding, None)
+            for bound in _bind(program, value, owner, cls)
+        ]
+        if found:
+            return distinct(found)
+    return ()
+
+
+def _bind(program: Program, value: Value, owner: Class | Instance, cls: Scope) -> Values:
+    if not isinstance(value, Function):
+        return (value,)
+    marks = decorators(value.scope)
+    if marks & {"setter", "deleter", "overload"}:
+        return ()
+    if "classmethod" in marks:
+        return (Function(value.scope, Class(cls)),)
+    if "staticmethod" in marks or isinstance(owner, Class):
+        return (value,)
+    if marks & {"property", "cached_property"}:
+        return values.returned(program, Frame(value.scope, receiver=owner))
+    return (Function(value.scope, owner),)
+
+
+def inherited(program: Program, node: ast.Attribute, frame: Frame | None) -> Values:
+    """`super().name`."""
+    around = method_around(node)
+    if around is None or around.owner is None:
+        return (Made(node, frame),)
+    active = frame_of(around, frame)
+    instance = active.receiver if active and isinstance(active.receiver, Instance) else Instance(around.owner)
+    order = lineage(program, instance.cls)
+    skip = order.index(around.owner) + 1 if around.owner in order else 1
+    return method(program, instance, node.attr, skip) or (Made(node, frame),)
+
+
+def member(program: Program, owner: Class | Instance, name: str) -> Values:
+    declared = method(program, owner, name)
+    if isinstance(owner, Class):
+        return declared
+    assigned = [
+        value
+        for node, frame in assignments(program, owner, name)
+        for value in (
+            (Made(node, frame),) if isinstance(node, ast.Call) else values.bound_to(program, node, frame)
+        )
+    ]
+    return distinct((*assigned, *(_field(program, owner, name) or declared)))
+
+
+def assignments(program: Program, instance: Instance, name: str) -> Iterator[tuple[ast.AST, Frame]]:
+    """The stores to `self.name`, and the setter calls, that can outlast their method."""
+    for cls in lineage(program, instance.cls):
+        for node in own_attributes(cls, program.library.setters).get(name, ()):
+            scope = scope_of(node)
+            started = _constructors(program, instance).get(scope) if instance.call else None
+            yield node, started or Frame(scope, receiver=instance)
+
+
+def own_attributes(cls: Scope, setters: frozenset[str]) -> dict[str, list[ast.AST]]:
+    if "attributes" not in cls.memo:
+        table: dict[str, list[ast.AST]] = {}
+        for scope in methods(cls):
+            if (instance := self_parameter(scope)) is None:
+                continue
+            for path in stores(scope):
+                owner, _, name = path.partition(".")
+                if owner == instance.arg and name.isidentifier():
+                    table.setdefault(name, []).extend(at_exit(path, scope))
+            for call in scope.calls:
+                sets = last_name(call.func) in setters and is_self(receiver_of(call))
+                if sets and (text := literal(argument(call, 0, "name"), str)):
+                    table.setdefault(text, []).append(call)
+        cls.memo["attributes"] = table
+    return cls.memo["attributes"]  # type: ignore[no-any-return]
+
+
+@query(cycle={})
+def _constructors(program: Program, instance: Instance) -> dict[Scope, Frame]:
+    """The `__init__` methods that build this instance with their arguments."""
+    found: dict[Scope, Frame] = {}
+    pending = [
+        Frame(function.scope, instance.call, instance.frame, instance)
+        for function in method(program, instance, "__init__")
+        if isinstance(function, Function)
+    ]
+    while pending:
+        frame = pending.pop()
+        if frame.scope not in found:
+            found[frame.scope] = frame
+            for call in frame.scope.calls:
+                if last_name(call.func) == "__init__":
+                    pending += values.callees(program, call, frame)
+    return found
+
+
+def _field(program: Program, instance: Instance, name: str) -> Values:
+    """The constructor argument of a dataclass or named tuple."""
+    if instance.call is None or method(program, instance, "__init__"):
+        return ()
+    fields = field_names(program, instance.cls)
+    given = argument(instance.call, fields.index(name), name) if name in fields else None
+    return values.values_of(program, given, instance.frame) if given else ()
+
+
+def field_for(program: Program, cls: Scope, call: ast.Call, node: ast.expr) -> str | None:
+    """The field of a dataclass or named tuple that this constructor argument fills."""
+    for index, name in enumerate(field_names(program, cls)):
+        if argument(call, index, name) is node:
+            return name
+    return None
+
+
+def field_names(program: Program, cls: Scope) -> list[str]:
+    return [
+        statement.target.id
+        for ancestor in reversed(lineage(program, cls))
+        for statement in getattr(ancestor.node, "body", ())
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+    ]

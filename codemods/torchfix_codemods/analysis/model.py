@@ -1,0 +1,134 @@
+"""What an expression can stand for. Two equal values are the same object of the analysed program."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from torchfix_codemods.analysis.index import Scope
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """One activation of a function. Without a `call`, its arguments are those of all its callers."""
+
+    scope: Scope
+    call: ast.Call | None = None
+    caller: "Frame | None" = None
+    receiver: "Value | None" = None
+    closure: "Frame | None" = None
+
+    @property
+    def depth(self) -> int:
+        return 1 + (self.caller.depth if self.caller else 0)
+
+    def runs(self, scope: Scope) -> bool:
+        return self.scope is scope or (self.caller is not None and self.caller.runs(scope))
+
+
+def frame_of(scope: Scope, frame: Frame | None) -> Frame | None:
+    """The activation of `scope` that code running in `frame` sees."""
+    while frame is not None and frame.scope is not scope:
+        frame = frame.closure
+    return frame
+
+
+@dataclass(frozen=True, slots=True)
+class External:
+    """Something imported from outside the project, or a builtin, by its dotted name."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Namespace:
+    """A module or package of the project, by its path without suffix."""
+
+    place: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    scope: Scope
+    receiver: "Value | None" = None
+    closure: Frame | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Class:
+    scope: Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    """Without a `call`, this is `self` in a method whose object could have been built anywhere."""
+
+    cls: Scope
+    call: ast.Call | None = None
+    frame: Frame | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Made:
+    """The result of a literal, an operator, or a call that leaves the project."""
+
+    node: ast.AST
+    frame: Frame | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """An attribute's name, as a key."""
+
+    name: str
+
+
+# A key of None stands for any item.
+Key = Field | str | int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """An attribute or item of a value whose inside cannot be seen."""
+
+    whole: "Value"
+    key: Key
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """An argument from a caller that cannot be seen."""
+
+    parameter: ast.arg
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque:
+    """The analysis stopped here."""
+
+    node: ast.AST
+
+
+Value = External | Namespace | Function | Class | Instance | Made | Part | Given | Opaque
+Values = tuple[Value, ...]
+
+
+def distinct(items: Iterable[T]) -> tuple[T, ...]:
+    """Without repeats and in order; a set's order would differ from run to run."""
+    return tuple(dict.fromkeys(items))
+
+
+def call_of(value: Value) -> ast.Call | None:
+    """The call that produced the value."""
+    if isinstance(value, Instance):
+        return value.call
+    return value.node if isinstance(value, Made) and isinstance(value.node, ast.Call) else None
+
+
+def whole_of(value: Value) -> Value:
+    while isinstance(value, Part):
+        value = value.whole
+    return value

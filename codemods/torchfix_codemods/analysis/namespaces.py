@@ -1,0 +1,67 @@
+"""What imports bind, through re-exports and star imports."""
+
+import ast
+import builtins
+from pathlib import Path
+
+from torchfix_codemods.analysis import values
+from torchfix_codemods.analysis.definitions import at_exit
+from torchfix_codemods.analysis.imports import file_of, locate_relative, locate_top_level
+from torchfix_codemods.analysis.index import Module, module_of, parent
+from torchfix_codemods.analysis.model import External, Field, Namespace, Opaque, Part, Value, Values, distinct
+from torchfix_codemods.analysis.program import Program, query
+
+
+def imported(program: Program, alias: ast.alias) -> Values:
+    statement = parent(alias)
+    if isinstance(statement, ast.ImportFrom):
+        return values.parts(program, (_source(program, statement),), Field(alias.name))
+    dotted = alias.name if alias.asname else alias.name.partition(".")[0]
+    return (_absolute(program, dotted, module_of(alias).path),)
+
+
+def _source(program: Program, statement: ast.ImportFrom) -> Value:
+    importer = module_of(statement).path
+    if not statement.level:
+        return _absolute(program, statement.module or "", importer)
+    place = locate_relative(statement, importer)
+    return Namespace(place) if place else Opaque(statement)
+
+
+def _absolute(program: Program, dotted: str, importer: Path) -> Value:
+    top, *rest = dotted.split(".")
+    place = None if top in program.library.packages else locate_top_level(program.project, top, importer)
+    return Namespace(place.joinpath(*rest)) if place else External(dotted)
+
+
+@query(cycle=())
+def member(program: Program, place: Path, name: str) -> Values:
+    path = file_of(program.project, place)
+    found: Values = ()
+    if path and (module := program.module(path)):
+        bindings = module.scope.bindings.get(name, [])
+        last = bindings if len(bindings) < 2 else at_exit(name, module.scope)
+        found = distinct(value for binding in last for value in values.bound_to(program, binding, None))
+    # `from . import name` in a package leads back to this question, and means the submodule.
+    submodule = place / name
+    if submodule in program.project.importable.get(name, ()):
+        return tuple(value for value in found if not isinstance(value, Part)) or (Namespace(submodule),)
+    if not found and path and (module := program.module(path)):
+        return starred(program, module, name)
+    return found
+
+
+def starred(program: Program, module: Module, name: str) -> Values:
+    """What the module's star imports give this name."""
+    sources = [
+        _source(program, statement)
+        for statement in reversed(module.imports)
+        if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*"
+    ]
+    for source in sources:
+        if isinstance(source, Namespace) and (found := member(program, source.place, name)):
+            return found
+    outside = [source for source in sources if isinstance(source, External)]
+    if len(outside) == 1 and not hasattr(builtins, name):
+        return (External(f"{outside[0].name}.{name}"),)
+    return ()

@@ -1,0 +1,71 @@
+"""Matching a call's arguments with the parameters of a function of the project."""
+
+import ast
+
+from torchfix_codemods.analysis.index import FunctionNode, Scope, parent
+from torchfix_codemods.analysis.model import Frame, Key
+from torchfix_codemods.analysis.syntax import keyword, positional_parameters
+
+
+def positional(call: ast.Call, index: int | None) -> ast.expr | None:
+    """The argument at this position, unless a starred one hides the count."""
+    if index is None or not 0 <= index < len(call.args):
+        return None
+    return None if any(isinstance(arg, ast.Starred) for arg in call.args[: index + 1]) else call.args[index]
+
+
+def argument(call: ast.Call, index: int | None, name: str) -> ast.expr | None:
+    return keyword(call, name) or positional(call, index)
+
+
+def open_parameters(frame: Frame) -> list[ast.arg]:
+    """The positional parameters that the call fills."""
+    return positional_parameters(frame.scope)[frame.receiver is not None :]
+
+
+def argument_for(parameter: ast.arg, frame: Frame) -> ast.expr | None:
+    if frame.call is None:
+        return None
+    listed = open_parameters(frame)
+    return argument(frame.call, listed.index(parameter) if parameter in listed else None, parameter.arg)
+
+
+def parameter_for(node: ast.expr, frame: Frame) -> tuple[ast.arg, tuple[Key, ...]] | None:
+    """The parameter that receives an argument, and its key within `*args` or `**kwargs`."""
+    assert frame.call is not None
+    declared = _declared(frame.scope)
+    listed = open_parameters(frame)
+    holder = parent(node)
+    if isinstance(holder, ast.keyword) and holder.arg is not None:
+        named = next((item for item in (*listed, *declared.kwonlyargs) if item.arg == holder.arg), None)
+        return (named, ()) if named else declared.kwarg and (declared.kwarg, (holder.arg,))
+    for index, given in enumerate(frame.call.args):
+        if isinstance(given, ast.Starred):
+            break
+        if given is node:
+            if index < len(listed):
+                return listed[index], ()
+            return declared.vararg and (declared.vararg, (index - len(listed),))
+    return None
+
+
+def named_parameters(scope: Scope) -> list[ast.arg]:
+    return [*positional_parameters(scope), *_declared(scope).kwonlyargs] if scope.is_function else []
+
+
+def default_of(parameter: ast.arg, scope: Scope) -> ast.expr | None:
+    declared = _declared(scope)
+    if parameter in declared.kwonlyargs:
+        return declared.kw_defaults[declared.kwonlyargs.index(parameter)]
+    pairs = zip(reversed(positional_parameters(scope)), reversed(declared.defaults), strict=False)
+    return next((default for item, default in pairs if item is parameter), None)
+
+
+def is_variadic(parameter: ast.arg, scope: Scope) -> bool:
+    declared = _declared(scope)
+    return parameter is declared.vararg or parameter is declared.kwarg
+
+
+def _declared(scope: Scope) -> ast.arguments:
+    assert isinstance(scope.node, FunctionNode)
+    return scope.node.args

@@ -1,0 +1,86 @@
+"""The whole project as it is seen while one file is checked."""
+
+from collections.abc import Callable, Hashable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+from torchfix_codemods.analysis.index import Module
+from torchfix_codemods.analysis.project import Project
+
+if TYPE_CHECKING:
+    import ast
+
+    from torchfix_codemods.analysis.model import Frame, Key, Value, Values
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_MAX_DEPTH = 120
+
+
+class Library(Protocol):
+    """What the analysis has to be told about the libraries that the project uses."""
+
+    # Imported from outside even where the project holds a folder of the same name.
+    packages: frozenset[str]
+    # Methods that set the attribute named by their first argument.
+    setters: frozenset[str]
+    # The method that runs when an object is called, if it has no `__call__`.
+    call_method: str
+
+    def inside(self, program: "Program", value: "Value") -> "Values | None":
+        """What a wrapper stands in for, such as `m` for `m.to(device)`."""
+
+    def passes_on(
+        self, program: "Program", node: "ast.expr", frame: "Frame | None"
+    ) -> "tuple[ast.expr, tuple[Key, ...]] | None":
+        """The inverse of `inside`: the wrapper around this node, and the node's key within it."""
+
+
+class Program:
+    """Answers are kept for one file's check only, so they never depend on which files came before."""
+
+    def __init__(self, project: Project, module: Module, library: Library) -> None:
+        self.project = project
+        self.checked = module
+        self.library = library
+        self.memo: dict[Hashable, Any] = {}
+        self.depth = 0
+
+    def module(self, path: Path) -> Module | None:
+        return self.checked if path == self.checked.path else self.project.module(path)
+
+    def modules(self, paths: list[Path]) -> list[Module]:
+        return [module for path in paths if (module := self.module(path))]
+
+
+def query(
+    cycle: Any, limit: Callable[..., Any] | None = None
+) -> Callable[[Callable[Concatenate[Program, P], T]], Callable[Concatenate[Program, P], T]]:
+    """Memoise a recursive question, asked with positional arguments.
+
+    A question that leads back to itself gets `cycle`. One nested too deeply gets `limit(*arguments)`,
+    or else `cycle`.
+    """
+
+    def decorate(function: Callable[Concatenate[Program, P], T]) -> Callable[Concatenate[Program, P], T]:
+        @wraps(function)
+        def ask(program: Program, *args: Any) -> Any:
+            key = (function, *args)
+            memo = program.memo
+            if key in memo:
+                return memo[key]
+            if program.depth > _MAX_DEPTH:
+                return limit(*args) if limit else cycle
+            memo[key] = cycle
+            program.depth += 1
+            try:
+                memo[key] = answer = function(program, *args)  # type: ignore[call-arg]
+            finally:
+                program.depth -= 1
+            return answer
+
+        return ask  # type: ignore[return-value]
+
+    return decorate

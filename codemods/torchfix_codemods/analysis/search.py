@@ -1,0 +1,66 @@
+"""Finding the places that may refer to something, while parsing as few files as possible."""
+
+import ast
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from torchfix_codemods.analysis.index import Module, last_name, parent
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.project import Project
+from torchfix_codemods.analysis.syntax import position, stored_targets
+
+# A name that more files mention is too common to follow through all of them.
+MAX_FILES_FOLLOWED = 24
+
+
+def local_spellings(module: Module, names: Iterable[str]) -> set[str]:
+    """The names, and the aliases that this file gives them by import or assignment."""
+    found = set(names)
+    for statement in module.imports:
+        found.update(alias.asname for alias in statement.names if alias.asname and alias.name in found)
+    for name in list(found):
+        for node in (*module.attributes.get(name, ()), *module.scope.loads.get(name, ())):
+            holder = parent(node)
+            holder = parent(holder) if isinstance(holder, ast.IfExp) else holder
+            if isinstance(holder, ast.Assign) and node not in holder.targets:
+                found.update(filter(None, map(last_name, stored_targets(holder))))
+    return found
+
+
+def project_spellings(project: Project, name: str) -> frozenset[str]:
+    """The name, its aliases, and the classes derived from it, anywhere in the project."""
+    key = ("spellings", name)
+    if key not in project.facts:
+        word = re.escape(name.encode())
+        pattern = re.compile(
+            rb"\b%s\s+as\s+(\w+)|^\s*(\w+)\s*=\s*[\w.]*\b%s\s*$|^\s*class\s+(\w+)\s*\(.*\b%s\b"
+            % (word, word, word)
+        )
+        aliases = {found[found.lastindex or 0].decode() for _, found in project.matches(name, pattern)}
+        project.facts[key] = frozenset({name, *aliases})
+    return project.facts[key]  # type: ignore[return-value]
+
+
+def calls_named(module: Module, names: Iterable[str]) -> list[ast.Call]:
+    """The file's calls that could be of these things, in order. What they call is not yet confirmed."""
+    spellings = local_spellings(module, names)
+    return sorted((call for name in spellings for call in module.calls.get(name, ())), key=position)
+
+
+def files_that_may_use(program: Program, name: str, home: Path) -> tuple[list[Module], bool]:
+    """The files to look through for uses of something defined in `home`, and whether those are all."""
+    project = program.project
+    paths = project.mentioning(name)
+    if len(paths) > MAX_FILES_FOLLOWED:
+        # A file that imports the thing directly also names its module.
+        importers = set(project.mentioning(home.parent.name if home.stem == "__init__" else home.stem))
+        paths = [path for path in paths if path in importers]
+    complete = len(paths) <= MAX_FILES_FOLLOWED
+    return program.modules(list(dict.fromkeys([home, *(paths if complete else ())]))), complete
+
+
+def is_test_file(project: Project, path: Path) -> bool:
+    folders = path.relative_to(project.root).parts[:-1] if path.is_relative_to(project.root) else ()
+    named = path.stem.startswith("test_") or path.stem.endswith("_test") or path.stem == "conftest"
+    return named or any(folder in ("test", "tests") for folder in folders)

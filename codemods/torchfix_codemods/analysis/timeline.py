@@ -1,0 +1,247 @@
+"""The order of calls and statements in a function, with the helpers that matter inlined."""
+
+import ast
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from torchfix_codemods.analysis.callers import functions_in
+from torchfix_codemods.analysis.conditions import Condition, conditions, guards
+from torchfix_codemods.analysis.flow import Flow, Mark, Way
+from torchfix_codemods.analysis.index import Comprehension, Scope
+from torchfix_codemods.analysis.model import Frame
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.syntax import arguments_of, loops_around, path_of, position, stored_targets
+from torchfix_codemods.analysis.values import callees, can_enter
+
+_MAX_INLINED = 200
+
+
+class Kind(Enum):
+    CALL = auto()  # a call that is not inlined
+    ENTER = auto()
+    LEAVE = auto()
+    STATEMENT = auto()  # after the calls in it
+    JOIN = auto()
+
+
+class Link(NamedTuple):
+    step: "Step"
+    conditions: tuple[Condition, ...] = ()
+    repeats: bool = False
+
+
+@dataclass(eq=False)
+class Step:
+    kind: Kind
+    node: ast.AST
+    frame: Frame | None
+    # The step that entered this one's function; for ENTER, `callee` is the function entered.
+    within: "Step | None"
+    callee: Frame | None = None
+    after: list[Link] = field(default_factory=list, repr=False)
+    before: list[Link] = field(default_factory=list, repr=False)
+
+    @cached_property
+    def stack(self) -> tuple["Step", ...]:
+        """The calls that lead here from the timeline's own function, and then this step."""
+        return (*self.within.stack, self) if self.within else (self,)
+
+    @cached_property
+    def guards(self) -> frozenset[Condition]:
+        return frozenset(found for step in self.stack for found in guards(step.node))
+
+    @cached_property
+    def loops(self) -> tuple[ast.stmt, ...]:
+        """Outermost first."""
+        return tuple(loop for step in self.stack for loop in reversed(loops_around(step.node)))
+
+    @cached_property
+    def order(self) -> tuple[tuple[int, int], ...]:
+        """Sorts steps as they run within one iteration."""
+        return tuple(_end(step.node) for step in self.stack)
+
+
+def _end(node: ast.AST) -> tuple[int, int]:
+    return (getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0))
+
+
+class Found(NamedTuple):
+    steps: list[Step]
+    # Some path ran off the timeline's start or end, or into another iteration where that was ruled out.
+    open: bool
+
+
+class Timeline:
+    """Loops are taken to run at least once, and exceptions not to happen."""
+
+    def __init__(
+        self, program: Program, root: Scope, frame: Frame | None, matters: Callable[[Scope], bool]
+    ) -> None:
+        self.program = program
+        self.root = root
+        self.steps: list[Step] = []
+        self._matters = matters
+        self._leads_to_something: dict[Scope, bool] = {}
+        self._inlined = 0
+        self.start, self.end = self._function(root, frame, None)
+
+    def calls(self) -> Iterator[tuple[Step, ast.Call]]:
+        """Every call, inlined or not."""
+        for step in self.steps:
+            if step.kind in (Kind.CALL, Kind.ENTER) and isinstance(step.node, ast.Call):
+                yield step, step.node
+
+    def search(
+        self, start: Step, stop: Callable[[Step], bool], *, backward: bool = False, repeat: bool = True
+    ) -> Found:
+        """The first step on each path that satisfies `stop`. Paths that contradict the start's guards are left out."""
+        found: dict[Step, None] = {}
+        is_open = False
+        pending = [(start, start.guards)]
+        seen = set()
+        while pending:
+            step, assumed = pending.pop()
+            is_open |= step is (self.start if backward else self.end)
+            for link in step.before if backward else step.after:
+                is_open |= link.repeats and not repeat
+                kept = cross(link, assumed)
+                if kept is None or (link.repeats and not repeat) or (link.step, kept) in seen:
+                    continue
+                seen.add((link.step, kept))
+                if stop(link.step):
+                    found[link.step] = None
+                else:
+                    pending.append((link.step, kept))
+        return Found(sorted(found, key=lambda step: step.order), is_open)
+
+    def _add(
+        self, kind: Kind, node: ast.AST, frame: Frame | None, within: Step | None, *previous: Step
+    ) -> Step:
+        step = Step(kind, node, frame, within)
+        self.steps.append(step)
+        for earlier in previous:
+            _connect(earlier, step)
+        return step
+
+    def _function(self, scope: Scope, frame: Frame | None, within: Step | None) -> tuple[Step, Step]:
+        flow = Flow.of(scope)
+        spans: dict[ast.AST, tuple[Step, Step]] = {}
+        for point in sorted({flow.entry, flow.exit, *flow.before, *flow.after}, key=position):
+            first = last = self._add(Kind.JOIN, point, frame, within)
+            if not isinstance(point, Mark):
+                for expression in _evaluated_at(point):
+                    last = self._expression(expression, last)
+                last = self._add(Kind.STATEMENT, point, frame, within, last)
+            spans[point] = first, last
+        for point, arrows in flow.after.items():
+            for arrow in arrows:
+                if arrow.way in (Way.ONWARD, Way.REPEAT):
+                    known = conditions(arrow.test, arrow.outcome) if arrow.test else ()
+                    _connect(spans[point][1], spans[arrow.target][0], known, arrow.way is Way.REPEAT)
+        return spans[flow.entry][0], spans[flow.exit][1]
+
+    def _expression(self, node: ast.AST, last: Step) -> Step:
+        frame, within = last.frame, last.within
+        if isinstance(node, ast.Name | ast.Constant | ast.Lambda):
+            return last
+        if isinstance(node, ast.IfExp):
+            tested = self._expression(node.test, last)
+            ends = []
+            for branch in (node.body, node.orelse):
+                begin = self._add(Kind.JOIN, branch, frame, within)
+                _connect(tested, begin, conditions(node.test, branch is node.body))
+                ends.append(self._expression(branch, begin))
+            return self._add(Kind.JOIN, node, frame, within, *ends)
+        if isinstance(node, Comprehension):
+            for clause in node.generators:
+                last = self._expression(clause.iter, last)
+            begin = last = self._add(Kind.JOIN, node, frame, within, last)
+            for part in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
+                last = self._expression(part, last)
+            last = self._add(Kind.JOIN, node, frame, within, last)
+            _connect(last, begin, repeats=True)
+            return last
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.expr | ast.keyword):
+                last = self._expression(child, last)
+        return self._call(node, last) if isinstance(node, ast.Call) else last
+
+    def _call(self, call: ast.Call, last: Step) -> Step:
+        frame, within = last.frame, last.within
+        known = callees(self.program, call, frame)
+        entered = [callee for callee in known if self._worth_entering(callee)]
+        if entered:
+            return self._add(
+                Kind.LEAVE, call, frame, within, *(self._inline(call, one, last) for one in entered)
+            )
+        if not known:
+            # A function handed to a library, such as an optimizer's closure, is taken to be called there.
+            for callback in self._callbacks(call, frame):
+                if self._worth_entering(callback):
+                    last = self._add(Kind.JOIN, call, frame, within, self._inline(call, callback, last))
+        return self._add(Kind.CALL, call, frame, within, last)
+
+    def _callbacks(self, call: ast.Call, frame: Frame | None) -> Iterator[Frame]:
+        for given in arguments_of(call):
+            if isinstance(given, ast.Name | ast.Lambda):
+                for function in functions_in(self.program, given, frame):
+                    yield Frame(function.scope, None, frame, function.receiver, function.closure)
+
+    def _inline(self, call: ast.Call, callee: Frame, last: Step) -> Step:
+        self._inlined += 1
+        enter = self._add(Kind.ENTER if callee.call else Kind.JOIN, call, last.frame, last.within, last)
+        enter.callee = callee
+        first, end = self._function(callee.scope, callee, enter)
+        _connect(enter, first)
+        return end
+
+    def _worth_entering(self, callee: Frame) -> bool:
+        scope = callee.scope
+        if not can_enter(callee) or scope is self.root or (callee.depth > 2 and self._inlined > _MAX_INLINED):
+            return False
+        if scope not in self._leads_to_something:
+            self._leads_to_something[scope] = self._matters(scope)
+            # The layers of a model are not searched.
+            if not self._leads_to_something[scope] and scope.name not in (
+                "__init__",
+                self.program.library.call_method,
+            ):
+                inner = (found for call in scope.calls for found in callees(self.program, call, callee))
+                self._leads_to_something[scope] = any(map(self._worth_entering, inner))
+        return self._leads_to_something[scope]
+
+
+def _connect(first: Step, second: Step, known: tuple[Condition, ...] = (), repeats: bool = False) -> None:
+    first.after.append(Link(second, known, repeats))
+    second.before.append(Link(first, known, repeats))
+
+
+def _evaluated_at(point: ast.AST) -> list[ast.AST]:
+    match point:
+        case ast.If() | ast.While():
+            return [point.test]
+        case ast.For() | ast.AsyncFor():
+            return [point.iter]
+        case ast.With() | ast.AsyncWith():
+            return [item.context_expr for item in point.items]
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return []
+        case ast.expr():
+            return [point]
+    return [child for child in ast.iter_child_nodes(point) if isinstance(child, ast.expr)][::-1]
+
+
+def cross(link: Link, assumed: frozenset[Condition]) -> frozenset[Condition] | None:
+    """What still holds after following a link; None if the link contradicts what is assumed."""
+    if not assumed:
+        return assumed
+    if any(condition.opposite in assumed for condition in link.conditions):
+        return None
+    if link.repeats:
+        assumed = frozenset(kept for kept in assumed if "(" not in kept.text)
+    if link.step.kind is Kind.STATEMENT and (stored := set(map(path_of, stored_targets(link.step.node)))):
+        return frozenset(kept for kept in assumed if not stored & kept.reads)
+    return assumed

@@ -1,0 +1,264 @@
+"""Following an expression back to what it stands for."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+
+from torchfix_codemods.analysis import callers, classes, containers, namespaces
+from torchfix_codemods.analysis.definitions import definitions, reaching, stores
+from torchfix_codemods.analysis.index import FunctionNode, last_name, module_of, parent, scope_of
+from torchfix_codemods.analysis.model import (
+    Class,
+    External,
+    Field,
+    Frame,
+    Function,
+    Given,
+    Instance,
+    Key,
+    Made,
+    Namespace,
+    Opaque,
+    Part,
+    Value,
+    Values,
+    distinct,
+    frame_of,
+)
+from torchfix_codemods.analysis.parameters import argument_for, default_of, is_variadic, open_parameters
+from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.syntax import decorators, literal, path_of, positional_parameters
+
+MAX_CALL_DEPTH = 6
+_MAX_VALUES = 24
+
+
+def _capped(found: Iterator[Value] | Values, node: ast.AST) -> Values:
+    kept = distinct(found)
+    return kept if len(kept) <= _MAX_VALUES else (*kept[:_MAX_VALUES], Opaque(node))
+
+
+@query(cycle=(), limit=lambda node, frame: (Opaque(node),))
+def values_of(program: Program, node: ast.AST, frame: Frame | None) -> Values:
+    """All that the expression can evaluate to, in this activation of its function or in any."""
+    return _capped(_evaluate(program, node, frame), node)
+
+
+def _evaluate(program: Program, node: ast.AST, frame: Frame | None) -> Iterator[Value]:
+    match node:
+        case ast.Name():
+            bindings = definitions(node)
+            for binding in bindings:
+                yield from bound_to(program, binding, frame_of(scope_of(binding), frame))
+            if not bindings:
+                starred = namespaces.starred(program, module_of(node), node.id)
+                is_builtin = hasattr(builtins, node.id)
+                yield from starred or (External(f"builtins.{node.id}") if is_builtin else Opaque(node),)
+        case ast.Attribute() | ast.Subscript():
+            yield from _member(program, node, frame)
+        case ast.Call():
+            yield from _result(program, node, frame)
+        case ast.IfExp():
+            yield from values_of(program, node.body, frame)
+            yield from values_of(program, node.orelse, frame)
+        case ast.BoolOp():
+            for operand in node.values:
+                yield from values_of(program, operand, frame)
+        case ast.NamedExpr() | ast.Await():
+            yield from values_of(program, node.value, frame)
+        case ast.Lambda():
+            yield Function(module_of(node).scopes[node], None, frame)
+        case _:
+            yield Made(node, frame)
+
+
+def _member(program: Program, node: ast.Attribute | ast.Subscript, frame: Frame | None) -> Iterator[Value]:
+    path = path_of(node)
+    if path and path in stores(scope_of(node)):
+        local = reaching(path, node)
+        for store in local.bindings:
+            yield from bound_to(program, store, frame)
+        if not local.open:
+            return
+    if isinstance(node, ast.Attribute):
+        if isinstance(node.value, ast.Call) and last_name(node.value.func) == "super":
+            yield from classes.inherited(program, node, frame)
+        else:
+            yield from parts(program, values_of(program, node.value, frame), Field(node.attr))
+    elif isinstance(node.slice, ast.Slice | ast.Tuple):
+        yield Made(node, frame)
+    else:
+        yield from parts(program, values_of(program, node.value, frame), containers.key_of(node.slice))
+
+
+def parts(program: Program, wholes: Values, key: Key) -> Values:
+    return distinct(found for whole in wholes for found in _part(program, whole, key))
+
+
+@query(cycle=())
+def _part(program: Program, whole: Value, key: Key) -> Values:
+    found: Values = ()
+    if isinstance(key, Field) and isinstance(whole, External):
+        return (External(f"{whole.name}.{key.name}"),)
+    if isinstance(key, Field) and isinstance(whole, Namespace):
+        found = namespaces.member(program, whole.place, key.name)
+    elif isinstance(key, Field) and isinstance(whole, Class | Instance):
+        found = classes.member(program, whole, key.name)
+    elif (contents := containers.contents(program, whole, key)) is not None:
+        return contents
+    elif inner := program.library.inside(program, whole):
+        found = distinct(part for part in parts(program, inner, key) if not isinstance(part, Part))
+    return found or (Part(whole, key),)
+
+
+@query(cycle=())
+def _unwrap(program: Program, value: Value) -> Values:
+    inner = program.library.inside(program, value)
+    return (value,) if inner is None else unwrapped(program, inner)
+
+
+def unwrapped(program: Program, wrappers: Values) -> Values:
+    return distinct(found for value in wrappers for found in _unwrap(program, value))
+
+
+def objects_of(program: Program, node: ast.AST, frame: Frame | None) -> Values:
+    """Like `values_of`, but seen through wrappers such as `.to(device)`."""
+    return unwrapped(program, values_of(program, node, frame))
+
+
+def names_of(program: Program, node: ast.AST, frame: Frame | None = None) -> tuple[str, ...]:
+    """The dotted names of the imported things that the expression can stand for."""
+    return tuple(value.name for value in values_of(program, node, frame) if isinstance(value, External))
+
+
+def constants_of(program: Program, node: ast.AST, frame: Frame | None = None) -> list[object] | None:
+    """The literals that the expression can be, or None if it can be anything else."""
+    found = values_of(program, node, frame)
+    nodes = [value.node for value in found if isinstance(value, Made)]
+    known: list[object] = [item.value for item in nodes if isinstance(item, ast.Constant)]
+    return known if known and len(known) == len(found) else None
+
+
+@query(cycle=())
+def callees(program: Program, call: ast.Call, frame: Frame | None) -> tuple[Frame, ...]:
+    """The activations of project functions that this call can start."""
+    found = []
+    for target in objects_of(program, call.func, frame):
+        functions: Values = (target,)
+        if isinstance(target, Class):
+            functions = classes.method(program, Instance(target.scope, call, frame), "__init__")
+        elif isinstance(target, Instance):
+            functions = classes.method(program, target, "__call__") or classes.method(
+                program, target, program.library.call_method
+            )
+        for function in functions:
+            if isinstance(function, Function):
+                found.append(Frame(function.scope, call, frame, function.receiver, function.closure))
+    return tuple(found)
+
+
+def can_enter(callee: Frame) -> bool:
+    return callee.depth <= MAX_CALL_DEPTH and not (callee.caller and callee.caller.runs(callee.scope))
+
+
+def _result(program: Program, call: ast.Call, frame: Frame | None) -> Iterator[Value]:
+    if (looked_up := containers.lookup(program, call, frame)) is not None:
+        yield from looked_up
+        return
+    targets = objects_of(program, call.func, frame)
+    yield from (Instance(target.scope, call, frame) for target in targets if isinstance(target, Class))
+    # What comes out of a model is left opaque: following it would walk through every layer.
+    if not targets or not all(isinstance(target, Class | Function) for target in targets):
+        yield Made(call, frame)
+    if any(isinstance(target, Function) for target in targets):
+        for callee in callees(program, call, frame):
+            if callee.scope.name != "__init__":
+                yield from returned(program, callee) or (Made(call, frame),)
+
+
+def returned(program: Program, callee: Frame) -> Values:
+    if not can_enter(callee) or callee.scope.is_generator:
+        return ()
+    return distinct(value for node in callee.scope.returns for value in values_of(program, node, callee))
+
+
+@query(cycle=(), limit=lambda binding, frame: (Opaque(binding),))
+def bound_to(program: Program, binding: ast.AST, frame: Frame | None) -> Values:
+    """The values that a binding, or a store to an attribute or item, gives its target."""
+    match binding:
+        case ast.alias():
+            return namespaces.imported(program, binding)
+        case ast.ClassDef():
+            return (Class(module_of(binding).scopes[binding]),)
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            return (Function(module_of(binding).scopes[binding], None, frame),)
+        case ast.arg():
+            return _capped(_parameter(program, binding, frame), binding)
+    match holder := parent(binding):
+        case ast.Assign() | ast.AnnAssign() | ast.NamedExpr():
+            return values_of(program, holder.value, frame) if holder.value else ()
+        case ast.AugAssign():
+            return (Made(holder, frame),)
+        case ast.For() | ast.AsyncFor() | ast.comprehension():
+            return parts(program, values_of(program, holder.iter, frame), None)
+        case ast.withitem():
+            return (Part(Made(holder.context_expr, frame), Field("__enter__")),)
+        case ast.Tuple() | ast.List():
+            index = holder.elts.index(binding)  # type: ignore[arg-type]
+            if any(isinstance(item, ast.Starred) for item in holder.elts[:index]):
+                index -= len(holder.elts)
+            return parts(program, bound_to(program, holder, frame), index)
+    return (Opaque(binding),)
+
+
+def _parameter(program: Program, parameter: ast.arg, frame: Frame | None) -> Iterator[Value]:
+    scope = scope_of(parameter)
+    if (
+        scope.owner
+        and parameter in positional_parameters(scope)[:1]
+        and "staticmethod" not in decorators(scope)
+    ):
+        if frame is not None and frame.receiver is not None:
+            yield frame.receiver
+            return
+        if frame is None or frame.call is None:
+            yield Class(scope.owner) if "classmethod" in decorators(scope) else Instance(scope.owner)
+            return
+    if frame is not None and frame.call is not None:
+        yield from _passed(program, parameter, frame)
+        return
+    found = callers.callers_of(program, scope)
+    for site in found.frames:
+        yield from _passed(program, parameter, site)
+    if not found.complete:
+        yield Given(parameter)
+
+
+def _passed(program: Program, parameter: ast.arg, frame: Frame) -> Iterator[Value]:
+    assert frame.call is not None and isinstance(frame.scope.node, FunctionNode)
+    if is_variadic(parameter, frame.scope):
+        yield Made(parameter, frame)
+        return
+    if given := argument_for(parameter, frame):
+        yield from values_of(program, given, frame.caller)
+        return
+    listed = open_parameters(frame)
+    for index, item in enumerate(frame.call.args):
+        if isinstance(item, ast.Starred) and parameter in listed[index:]:
+            key = listed.index(parameter) - index
+            yield from parts(program, values_of(program, item.value, frame.caller), key)
+            break
+    for option in frame.call.keywords:
+        if option.arg is None:
+            yield from parts(program, values_of(program, option.value, frame.caller), parameter.arg)
+    if default := default_of(parameter, frame.scope):
+        yield from values_of(program, default, None)
+
+
+def text_of(program: Program, node: ast.AST | None, frame: Frame | None = None) -> str | None:
+    """The one string that the expression always is."""
+    if node is None or (text := literal(node, str)) is not None:
+        return None if node is None else text
+    found = set(constants_of(program, node, frame) or ())
+    only = found.pop() if len(found) == 1 else None
+    return only if isinstance(only, str) else None

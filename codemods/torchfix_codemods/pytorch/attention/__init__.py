@@ -1,0 +1,1 @@
+"""Attention calls, and the dtypes of their masks and queries."""

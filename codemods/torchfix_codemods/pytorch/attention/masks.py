@@ -1,0 +1,161 @@
+"""Whether a mask can disagree with its query, and what a cast has to allow for."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from torchfix_codemods.analysis.conditions import is_not_none
+from torchfix_codemods.analysis.containers import holders
+from torchfix_codemods.analysis.index import last_name, parent
+from torchfix_codemods.analysis.model import Frame, Given, Made, Value, whole_of
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.syntax import contexts_around, is_self, keyword, literal, method_called_on
+from torchfix_codemods.analysis.values import values_of
+from torchfix_codemods.pytorch.attention.calls import Attention, Kernel
+from torchfix_codemods.pytorch.attention.dtypes import BIAS_OBJECTS, Dtype, Kind, dtypes_of, uncast
+from torchfix_codemods.pytorch.facts import other_precisions
+from torchfix_codemods.pytorch.tensors import METADATA, is_in_place
+
+_LARGEST_HALF = 65504
+_MAX_INGREDIENTS = 300
+_SIGNS_OF = {
+    "float16": {"half", "float16", "HalfTensor", "O2"},
+    "bfloat16": {"bfloat16"},
+    "float64": {"double", "float64"},
+}
+
+
+class Mask(NamedTuple):
+    node: ast.expr
+    kinds: frozenset[Kind]
+    # The first fixed float dtype and the first integer dtype that reach the call uncast.
+    fixed: Dtype | None
+    integer: Dtype | None
+    # A float mask reaches the call, cast or not.
+    additive: Dtype | None
+
+
+def mask_of(program: Program, node: ast.expr) -> Mask:
+    every = dtypes_of(program, node, None)
+    found = uncast(every)
+    kinds = {one.kind for one in found} | {one.kind for one in every if one.kind in (Kind.NONE, Kind.BOOL)}
+    if is_not_none(node):
+        kinds.discard(Kind.NONE)
+    behind = (inner for one in every if one.kind is not Kind.BOOL for inner in (one, *one.before))
+    return Mask(
+        node,
+        frozenset(kinds),
+        next((one for one in found if one.kind is Kind.FLOAT), None),
+        next((one for one in found if one.kind is Kind.INTEGER), None),
+        next((one for one in behind if one.kind is Kind.FLOAT), None),
+    )
+
+
+def why_query_differs(program: Program, attention: Attention, mask: Dtype) -> str | None:
+    """None if the query always has the mask's dtype, or autocast casts both."""
+    for context in contexts_around(attention.call):
+        if isinstance(context, ast.Call) and last_name(context.func) == "autocast":
+            if literal(keyword(context, "enabled"), bool) is not False:
+                return None
+    query = uncast(dtypes_of(program, attention.inputs[0], None))
+    name = "float32" if mask.name == "default" else mask.name
+    if query and all(
+        one.kind is Kind.FLOAT and one.name.replace("default", "float32") == name for one in query
+    ):
+        return None
+    signs = other_precisions(program)
+    if name != "float32":
+        return (
+            None
+            if signs <= _SIGNS_OF.get(name, set()) and not _from_outside(program, attention)
+            else "the query is not cast with it"
+        )
+    if (
+        mask.name == "default"
+        and program.project.mentioning("set_default_dtype")
+        and _only_default_changes(program)
+    ):
+        return None
+    if signs:
+        return "this project runs in other precisions"
+    return "the query comes from callers, in any precision" if _from_outside(program, attention) else None
+
+
+def _only_default_changes(program: Program) -> bool:
+    """Factories follow `torch.set_default_dtype`, so it alone causes no mismatch."""
+    casts = re.compile(
+        rb"^[^#]*(?:\.(?:half|double|bfloat16)\(\)|(?:\.to\(|dtype\s*=).*(?:float16|float64|half|double))"
+    )
+    words = ("half", "double", "bfloat16", "float16", "float64")
+    return not any(True for word in words for _ in program.project.matches(word, casts))
+
+
+def _from_outside(program: Program, attention: Attention) -> bool:
+    """The query is computed from a parameter of a function that nothing in the project calls."""
+    return any(
+        isinstance(whole_of(value), Given) for value in ingredients(program, attention.inputs[0], None)[1]
+    )
+
+
+def ingredients(program: Program, start: ast.AST, frame: Frame | None) -> tuple[list[ast.AST], list[Value]]:
+    """The expressions that a tensor is computed from or filled with, and the values that they end in."""
+    pending: list[tuple[ast.AST, Frame | None]] = [(start, frame)]
+    nodes: list[ast.AST] = []
+    ends: list[Value] = []
+    for node, inner in pending:
+        nodes.append(node)
+        sources: list[tuple[ast.AST, Frame | None]] = []
+        if isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript) and not is_self(node):
+            for value in values_of(program, node, inner):
+                whole = whole_of(value)
+                if isinstance(whole, Made):
+                    sources.append((whole.node, whole.frame))
+                    sources += [(fill, whole.frame) for fill in _fills(whole.node)]
+                else:
+                    ends.append(value)
+        if not isinstance(node, ast.Compare) and last_name(node) not in METADATA:
+            children = (
+                child.value if isinstance(child, ast.keyword) else child
+                for child in ast.iter_child_nodes(node)
+            )
+            sources += [(child, inner) for child in children if isinstance(child, ast.expr)]
+        pending += [source for source in sources if source not in pending and len(pending) < _MAX_INGREDIENTS]
+    return nodes, ends
+
+
+def _fills(made: ast.AST) -> list[ast.AST]:
+    """In-place calls and item assignments on the variable that a new tensor is assigned to."""
+    found: list[ast.AST] = []
+    for read in holders(made):
+        if (call := method_called_on(read)) and is_in_place(last_name(call.func)):
+            found += call.args
+        elif isinstance(parent(read), ast.Subscript) and isinstance(
+            statement := parent(parent(read)), ast.Assign
+        ):
+            found.append(statement.value)
+    return found
+
+
+def finite_fill(program: Program, mask: Mask) -> ast.AST | None:
+    """A fill value that half precision turns into -inf."""
+    for node in ingredients(program, mask.node, None)[0]:
+        number = literal(node, float) or literal(node, int) or 0
+        is_power = (
+            isinstance(node, ast.BinOp)
+            and isinstance(node.op, ast.Pow)
+            and (literal(node.right, int) or 0) >= 5
+        )
+        if _LARGEST_HALF < abs(number) < float("inf") or is_power:
+            return node
+        if isinstance(node, ast.Call) and last_name(node.func) == "finfo":
+            return parent(node)
+    return None
+
+
+def may_be_bias(program: Program, attention: Attention, mask: Mask) -> bool:
+    """`CausalBias` and xformers' bias objects do not survive a cast, even a guarded one."""
+    if Kind.BIAS in mask.kinds:
+        return True
+    if not mask.kinds & {Kind.UNKNOWN, Kind.OUTSIDE}:
+        return False
+    return attention.signature.kernel is Kernel.ADDITIVE or any(map(program.project.mentioning, BIAS_OBJECTS))

@@ -1,0 +1,101 @@
+"""Whether a DDP wrapper is called while the graph of an earlier call still waits for its backward pass."""
+
+import ast
+from functools import partial
+
+from torchfix_codemods.analysis.callers import varies, with_callers
+from torchfix_codemods.analysis.definitions import reads
+from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
+from torchfix_codemods.analysis.model import Field, Made, Part, Value, Values, call_of, distinct
+from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.syntax import path_of
+from torchfix_codemods.analysis.timeline import Step, Timeline
+from torchfix_codemods.analysis.uses import follow
+from torchfix_codemods.analysis.values import objects_of, unwrapped, values_of
+from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS, Overlap, overlap, under
+from torchfix_codemods.pytorch.ddp.wraps import Wrapper
+
+
+@query(cycle=None)
+def double_forward(program: Program, wrapper: Wrapper) -> Overlap | None:
+    calling = distinct(scope_of(call) for call in _calls(program, wrapper))
+
+    def matters(scope: Scope) -> bool:
+        return scope in calling or any(last_name(call.func) in BACKWARD_CALLS for call in scope.calls)
+
+    hook = scope_of(wrapper.source) if isinstance(wrapper.source, ast.arg) else None
+    for root in [hook] if hook and calling else with_callers(program, list(calling)):
+        timeline = Timeline(program, root, None, matters)
+        if found := _search(program, timeline, wrapper, returns_loss=hook is not None):
+            return found
+    return None
+
+
+def _calls(program: Program, wrapper: Wrapper) -> list[ast.Call]:
+    source = wrapper.source
+    found = []
+    for start in reads(source, source.arg) if isinstance(source, ast.arg) else [source]:
+        keys = () if wrapper.index is None else (wrapper.index,)
+        for use in follow(program, start, None, True, keys).uses:
+            node: ast.AST = use.node
+            while last_name(parent(node)) in ("module", "forward"):
+                node = parent(node)
+            if not use.keys and isinstance(call := parent(node), ast.Call) and call.func is node:
+                found.append(call)
+    return found
+
+
+def _callee(call: ast.Call) -> ast.expr:
+    function = call.func
+    return function.value if isinstance(function, ast.Attribute) and function.attr == "forward" else function
+
+
+def _wrappers_in(program: Program, found: Values, wrapper: Wrapper) -> frozenset[Value]:
+    """The activations of this wrap among the values, seen through outer wrappers but not `.module`."""
+    kept, pending = set(), list(found)
+    for value in pending:
+        if wrapper.is_(value):
+            kept.add(value)
+        elif not (isinstance(value, Part) and value.key == Field("module")):
+            pending += [
+                inner for inner in program.library.inside(program, value) or () if inner not in pending
+            ]
+    return frozenset(kept)
+
+
+def _search(program: Program, timeline: Timeline, wrapper: Wrapper, returns_loss: bool) -> Overlap | None:
+    through: dict[Step, tuple[ast.expr, frozenset[Value]]] = {}
+    around: list[Step] = []
+    model = {
+        value for value in unwrapped(program, wrapper.model) if not isinstance(value, Made) or call_of(value)
+    }
+    for step, call in timeline.calls():
+        callee = _callee(call)
+        if found := _wrappers_in(program, values_of(program, callee, step.frame), wrapper):
+            through[step] = callee, found
+        elif isinstance(callee, ast.Attribute) and callee.attr == "module":
+            if _wrappers_in(program, values_of(program, callee.value, step.frame), wrapper):
+                around.append(step)
+        elif model and model == set(values_of(program, callee, step.frame)) | set(
+            objects_of(program, callee, step.frame)
+        ):
+            around.append(step)
+
+    def same_wrapper(first: Step, second: Step) -> bool:
+        if second not in through or first not in through:
+            return second in through
+        (one, these), (other, those) = through[first], through[second]
+        if varies(one, first.frame) or varies(other, second.frame):
+            return first is not second and these == those and ast.unparse(one) == ast.unparse(other)
+        other_name = first.frame == second.frame and path_of(one) != path_of(other)
+        return these == those and not (other_name and len(these) > 1)
+
+    for first in sorted((*through, *around), key=lambda step: step.order):
+        # The call after one under `no_sync` skips the broadcast.
+        if not under(first, "no_sync", "no_backward_sync"):
+            found_overlap = overlap(
+                first, partial(same_wrapper, first), returned_is_differentiated=returns_loss
+            )
+            if found_overlap:
+                return found_overlap
+    return None

@@ -1,0 +1,1 @@
+"""Where tensors are, and where new ones need to be."""

@@ -1,0 +1,328 @@
+"""Where the tensor that an expression evaluates to lives."""
+
+import ast
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from torchfix_codemods.analysis import containers
+from torchfix_codemods.analysis.callers import callers_of
+from torchfix_codemods.analysis.definitions import definitions, reads
+from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.model import Frame, Given, Made, Part, Value, Values, distinct, frame_of
+from torchfix_codemods.analysis.parameters import argument_for, default_of
+from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.syntax import (
+    arguments_of,
+    call_taking,
+    is_none,
+    is_self,
+    keyword,
+    method_called_on,
+    receiver_of,
+    root_of,
+)
+from torchfix_codemods.analysis.values import bound_to, callees, values_of
+from torchfix_codemods.pytorch.device.factories import factory_name, unplaced_factory
+from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_class, torch_layer
+from torchfix_codemods.pytorch.device.moves import Move, move_of, move_to
+from torchfix_codemods.pytorch.models import Phase, is_entry_point, is_model_class, phase
+from torchfix_codemods.pytorch.names import called
+from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS, TENSOR_ONLY, plain
+
+HOST_PACKAGES = (
+    "numpy.",
+    "scipy.",
+    "sklearn.",
+    "matplotlib.",
+    "cv2.",
+    "PIL.",
+    "pandas.",
+    "skimage.",
+    "librosa.",
+)
+_NUMBER_CALLS = frozenset({"len", "int", "float", "bool", "range", "item", "tolist", "str", "round"})
+_NUMBER_TYPES = frozenset({"int", "float", "bool", "str"})
+
+
+class Where(IntEnum):
+    """When operands are combined, the result is where the highest is."""
+
+    NO_TENSOR = 0
+    NEW = 1  # made by a factory that was given no device
+    UNKNOWN = 2
+    OUTSIDE = 3  # handed in by a caller outside the project
+    HOST = 4
+    DEVICE = 5
+
+
+class Place(NamedTuple):
+    where: Where
+    # If false, it may be a number or a container, and `where` holds for any tensor that it is or holds.
+    tensor: bool = False
+    factories: tuple[ast.Call, ...] = ()
+
+
+_NOTHING = Place(Where.NO_TENSOR)
+_UNKNOWN = Place(Where.UNKNOWN)
+_ON_DEVICE = Place(Where.DEVICE, True)
+
+
+def _combined(places: Iterable[Place], *, all_tensors: bool = False) -> Place:
+    listed = [place._replace(tensor=True) if all_tensors and place.where else place for place in places]
+    tensors = [place for place in listed if place.tensor]
+    where = max((place.where for place in tensors or listed), default=Where.NO_TENSOR)
+    if where is Where.NEW and any(place.where > Where.NEW for place in listed):
+        where = Where.UNKNOWN
+    return Place(where, bool(tensors), distinct(call for place in listed for call in place.factories))
+
+
+def _either(places: Iterable[Place]) -> Place:
+    listed = [place for place in places if place.where]
+    wheres = {place.where for place in listed}
+    where = Where.UNKNOWN if {Where.HOST, Where.DEVICE} <= wheres else max(wheres, default=Where.NO_TENSOR)
+    factories = distinct(call for place in listed for call in place.factories) if where is Where.NEW else ()
+    return Place(where, any(place.tensor for place in listed if place.where is where), factories)
+
+
+@query(cycle=_NOTHING, limit=lambda node, frame: _UNKNOWN)
+def place_of(program: Program, node: ast.AST, frame: Frame | None) -> Place:
+    def of(inner: ast.AST) -> Place:
+        return place_of(program, inner, frame)
+
+    match node:
+        case ast.Name():
+            found = _either(
+                _bound(program, binding, frame_of(scope_of(binding), frame)) for binding in definitions(node)
+            )
+            return found._replace(tensor=True) if found.where and is_used_as_tensor(program, node) else found
+        case ast.Attribute():
+            return _attribute(program, node, frame)
+        case ast.Subscript():
+            if isinstance(containers.key_of(node.slice), str) and containers.is_container(
+                program, node.value, frame
+            ):
+                return _of_values(program, values_of(program, node, frame))
+            whole = of(node.value)
+            return whole._replace(tensor=True) if whole.where and isinstance(node.slice, ast.Tuple) else whole
+        case ast.Call():
+            return _call(program, node, frame)
+        case ast.BinOp():
+            return _combined([of(node.left), of(node.right)], all_tensors=isinstance(node.op, ast.MatMult))
+        case ast.AugAssign():
+            return _combined([of(node.target), of(node.value)])
+        case ast.Compare() if not isinstance(node.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn):
+            return _combined(map(of, (node.left, *node.comparators)))
+        case ast.UnaryOp():
+            return of(node.operand)
+        case ast.Starred() | ast.NamedExpr():
+            return of(node.value)
+        case ast.IfExp():
+            return _either([of(node.body), of(node.orelse)])
+        case ast.ListComp() | ast.GeneratorExp():
+            return of(node.elt)
+        case ast.List() | ast.Tuple():
+            listed = [of(item) for item in items_of(node)]
+            return _combined(listed, all_tensors=any(place.tensor for place in listed))
+        case ast.Constant() | ast.JoinedStr() | ast.Compare():
+            return _NOTHING
+    return _UNKNOWN
+
+
+def items_of(display: ast.List | ast.Tuple) -> list[ast.expr]:
+    calls = filter(None, map(method_called_on, containers.holders(display)))
+    return [
+        *display.elts,
+        *(call.args[-1] for call in calls if call.args and last_name(call.func) in containers.ADDERS),
+    ]
+
+
+def _of_values(program: Program, found: Values) -> Place:
+    return _either(_of_value(program, value) for value in found)
+
+
+def _of_value(program: Program, value: Value) -> Place:
+    if isinstance(value, Made):
+        return place_of(program, value.node, value.frame)
+    if isinstance(value, Part):
+        whole = _of_value(program, value.whole)
+        return whole if whole.where is Where.NEW else Place(whole.where)
+    return _parameter(program, value.parameter, None) if isinstance(value, Given) else _UNKNOWN
+
+
+def _bound(program: Program, binding: ast.AST, frame: Frame | None) -> Place:
+    if isinstance(binding, ast.arg):
+        return _parameter(program, binding, frame)
+    holder, unpacked = parent(binding), False
+    while isinstance(holder, ast.Tuple | ast.List):
+        holder, unpacked = parent(holder), True
+    source = (
+        holder.iter if isinstance(holder, ast.For | ast.comprehension) else getattr(holder, "value", None)
+    )
+    if isinstance(holder, ast.AugAssign):
+        return place_of(program, holder, frame)
+    if isinstance(holder, ast.Assign | ast.AnnAssign | ast.NamedExpr) and source and not unpacked:
+        return place_of(program, source, frame)
+    if isinstance(source, ast.Name) and any(isinstance(found, ast.arg) for found in definitions(source)):
+        return Place(place_of(program, source, frame).where)
+    return _of_values(program, bound_to(program, binding, frame))
+
+
+@query(cycle=_NOTHING, limit=lambda parameter, frame: _UNKNOWN)
+def _parameter(program: Program, parameter: ast.arg, frame: Frame | None) -> Place:
+    scope = scope_of(parameter)
+    annotated = (
+        {last_name(node) for node in ast.walk(parameter.annotation)} if parameter.annotation else set()
+    )
+    default = default_of(parameter, scope)
+    is_number = annotated & _NUMBER_TYPES or (isinstance(default, ast.Constant) and not is_none(default))
+    if is_number and not any(name.endswith("Tensor") for name in annotated):
+        return _NOTHING
+    used = reads(parameter, parameter.arg)
+    moves = [call for read in used if (call := method_called_on(read)) and move_of(program, call, None)]
+    if any(move_of(program, call, None) is not Move.TO_HOST for call in moves):
+        return _UNKNOWN
+    if frame is not None and frame.call is not None and (given := argument_for(parameter, frame)):
+        passed = place_of(program, given, frame.caller)
+        if passed.where is not Where.UNKNOWN:
+            return passed
+    if any(last_name(parent(read)) in ("device", "is_cuda") for read in used) and not is_self(used[0]):
+        return _ON_DEVICE
+    if is_entry_point(program, scope):
+        return Place(Where.DEVICE)
+    found = callers_of(program, scope) if frame is None or frame.call is None else None
+    sites = [(argument_for(parameter, site), site.caller) for site in found.frames] if found else []
+    passed_in = [place_of(program, given, caller) for given, caller in sites if given is not None]
+    if any(place.where is not Where.UNKNOWN for place in passed_in):
+        return _either(passed_in)._replace(factories=())
+    if scope.owner and is_model_class(program, scope.owner) and phase(program, scope) is not Phase.SETUP:
+        return Place(Where.DEVICE)
+    is_api = found is not None and not found.frames and phase(program, scope) is not Phase.SETUP
+    return Place(Where.OUTSIDE if is_api else Where.UNKNOWN)
+
+
+@query(cycle=False)
+def _binding_is_tensor(program: Program, binding: ast.AST, name: str) -> bool:
+    if isinstance(binding, ast.arg) and binding.annotation is not None:
+        text = ast.unparse(binding.annotation)
+        if "Tensor" in text and not any(
+            word in text.lower() for word in ("list", "tuple", "dict", "sequence", "union")
+        ):
+            return True
+    return any(shows_tensor(program, read) for read in reads(binding, name))
+
+
+def is_used_as_tensor(program: Program, name: ast.Name) -> bool:
+    return any(_binding_is_tensor(program, binding, name.id) for binding in definitions(name))
+
+
+def shows_tensor(program: Program, node: ast.expr) -> bool:
+    """This use would fail on anything but a tensor."""
+    holder, call = parent(node), call_taking(node)
+    if isinstance(holder, ast.Attribute):
+        if holder.attr == "shape":
+            return own_model_class(program, node) is not None
+        return plain(holder.attr) in TENSOR_ONLY or (
+            holder.attr in ("size", "view") and bool(method_called_on(node))
+        )
+    if call is None or not call.args or call.args[0] is not node:
+        return False
+    if last_name(call.func) in ("cat", "stack", "concat", "tensor", "as_tensor", "is_tensor", "einsum"):
+        return False
+    names = called(program, call)
+    operates = any(
+        name.startswith("torch.nn.functional.") or (name.startswith("torch.") and name[6:] in OPERATIONS)
+        for name in names
+    )
+    return (
+        operates
+        or last_name(call.func).endswith("_like")
+        or torch_layer(program, call.func, None) is not None
+    )
+
+
+def _attribute(program: Program, node: ast.Attribute, frame: Frame | None) -> Place:
+    if node.attr in METADATA:
+        return _NOTHING
+    if node.attr in ("T", "mT", "data", "grad", "real", "imag"):
+        return place_of(program, node.value, frame)
+    if is_self(root_of(node)):
+        if node.attr in ("weight", "bias") and not is_self(node.value) and own_model_class(program, node):
+            return _ON_DEVICE
+        found = values_of(program, node, frame)
+        known = _either(_of_value(program, value) for value in found if isinstance(value, Made))
+        return known if known.where or all(isinstance(value, Made) for value in found) else _UNKNOWN
+    whole = place_of(program, node.value, frame)
+    return Place(whole.where) if whole.where >= Where.HOST else _UNKNOWN
+
+
+def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
+    name, receiver = last_name(call.func), receiver_of(call)
+    if name in _NUMBER_CALLS or name in METADATA:
+        return _NOTHING
+    if name in ("register_buffer", "register_parameter", "Parameter", "Buffer"):
+        return _ON_DEVICE
+    if move := move_of(program, call, frame):
+        follows = name == "type_as" or (call.args and place_of(program, call.args[0], frame).tensor)
+        if follows and call.args:
+            return Place(place_of(program, call.args[0], frame).where, True)
+        return Place(Where.HOST if move is Move.TO_HOST else Where.DEVICE, True)
+    names = called(program, call, frame)
+    if name == "numpy" or any(found.startswith(HOST_PACKAGES) for found in names):
+        return Place(Where.HOST)
+    if (device := keyword(call, "device")) and names and names[0].startswith("torch."):
+        if isinstance(device, ast.Attribute) and device.attr == "device" and not is_self(device.value):
+            if (like := place_of(program, device.value, frame)).where in (Where.NEW, Where.HOST):
+                return like
+        return Place(Where.HOST if move_to(program, device, frame) is Move.TO_HOST else Where.DEVICE, True)
+    if made := factory_name(program, call, frame):
+        copied = (
+            place_of(program, call.args[0], frame)
+            if made in ("tensor", "as_tensor") and call.args
+            else _NOTHING
+        )
+        if copied.tensor and not isinstance(call.args[0], ast.List | ast.Tuple | ast.ListComp):
+            return copied
+        return (
+            Place(Where.NEW, True, (call,)) if unplaced_factory(program, call) else Place(Where.UNKNOWN, True)
+        )
+    given = [place_of(program, node, frame) for node in call.args]
+    if names and all(found.startswith("torch.") for found in names):
+        first = [given[0]._replace(tensor=True)] if given and given[0].where else []
+        return _combined([*first, *given[1:]]) if given else _UNKNOWN
+    if (
+        receiver is not None
+        and not names
+        and (plain(name) in OPERATIONS or name.startswith("new") or name == "to")
+    ):
+        own = place_of(program, receiver, frame)
+        if own.where:
+            shapes = name.endswith("_as") or name in ("view", "reshape", "expand", "repeat", "to", "copy_")
+            is_tensor = own.tensor or own.where is Where.DEVICE or plain(name) in TENSOR_ONLY
+            return _combined([own._replace(tensor=is_tensor), *([] if shapes else given)])
+    if is_placed_model(program, call.func, frame):
+        layer = torch_layer(program, call.func, frame)
+        return _combined(given, all_tensors=True) if layer and not layer.has_weights else _ON_DEVICE
+    if callees(program, call, frame):
+        found = tuple(
+            v for v in values_of(program, call, frame) if not (isinstance(v, Made) and v.node is call)
+        )
+        if found:
+            return _of_values(program, found)
+    if names and name not in (
+        "sum",
+        "abs",
+        "max",
+        "min",
+        "rearrange",
+        "repeat",
+        "list",
+        "tuple",
+        "next",
+        "iter",
+    ):
+        return _UNKNOWN
+    passed = _combined([place_of(program, node, frame) for node in arguments_of(call)])
+    if is_self(root_of(call.func)) and own_model_class(program, call) and passed.where is not Where.HOST:
+        return Place(Where.DEVICE, passed.tensor)
+    return Place(passed.where, passed.tensor) if passed.where is Where.DEVICE or names else _UNKNOWN

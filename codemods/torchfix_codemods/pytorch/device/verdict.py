@@ -1,0 +1,178 @@
+"""Deciding from its journey whether a new tensor belongs on the device, and how sure that is."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from torchfix_codemods.analysis.conditions import guards
+from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.search import calls_named
+from torchfix_codemods.analysis.syntax import brief, call_taking, statement_of
+from torchfix_codemods.pytorch.device.factories import FACTORIES, Factory, unplaced_factory
+from torchfix_codemods.pytorch.device.journey import Contact, Journey, Meeting, journey_of
+from torchfix_codemods.pytorch.device.layers import own_model_class
+from torchfix_codemods.pytorch.device.placement import Where, place_of
+from torchfix_codemods.pytorch.device.sources import Device, device_at
+from torchfix_codemods.pytorch.facts import sets_default_device
+from torchfix_codemods.pytorch.models import Phase, is_lightning, outermost_function, phase
+from torchfix_codemods.pytorch.tensors import is_in_place
+
+_ABOUT_DEVICES = re.compile(r"cuda|gpu|cpu|device|mps|xla|gloo|nccl", re.IGNORECASE)
+_MAX_GROUP = 12
+
+
+class Verdict(NamedTuple):
+    factory: Factory
+    meeting: Meeting | None
+    device: Device | None
+    # Why the rewrite is only a good guess.
+    doubt: str | None = None
+    # Why there can be no rewrite, with the place that shows it.
+    obstacle: tuple[ast.AST, str] | None = None
+
+
+def unplaced(program: Program) -> list[Factory]:
+    """The checked file's factories that leave their tensor on the CPU."""
+    given_none = (
+        call
+        for call in calls_named(program.checked, FACTORIES)
+        if not any(k.arg == "device" for k in call.keywords)
+    )
+    found = [factory for call in given_none if (factory := unplaced_factory(program, call))]
+    found = [factory for factory in found if place_of(program, factory.call, None).where is Where.NEW]
+    return [] if found and sets_default_device(program) else found
+
+
+def phase_at(program: Program, node: ast.AST) -> Phase | None:
+    function = outermost_function(node)
+    return phase(program, function) if function else Phase.UNKNOWN
+
+
+def depends_on_device(node: ast.AST) -> bool:
+    """The author tests the device around this node, and so has thought about it."""
+    return any(_ABOUT_DEVICES.search(condition.text) for condition in guards(node))
+
+
+def clashes(journey: Journey) -> list[Meeting]:
+    """The meetings that fail when the partner is on a GPU."""
+    found = [m for m in journey.meetings if not m.excused and not depends_on_device(m.node)]
+    return sorted(found, key=lambda meeting: meeting.contact is Contact.BESIDE)
+
+
+def judge(program: Program, factory: Factory, aggressive: bool) -> Verdict | None:
+    """None if the tensor is right as it is, or nothing shows otherwise."""
+    verdict = _alone(program, factory, aggressive)
+    if verdict is None or verdict.obstacle or verdict.device is None:
+        return verdict
+    group = [factory.call]
+    for call in group:
+        member = unplaced_factory(program, call)
+        assert member is not None
+        theirs = _alone(program, member, aggressive)
+        if theirs is None and not member.rank:
+            continue
+        if theirs is None or theirs.obstacle or theirs.device is None or len(group) > _MAX_GROUP:
+            reason = f"it is combined with `{brief(call)}`, which has to stay on the CPU or move with it"
+            return (
+                verdict._replace(obstacle=(call, reason))
+                if verdict.meeting and not verdict.meeting.excused
+                else None
+            )
+        verdict = verdict._replace(doubt=verdict.doubt or theirs.doubt)
+        group += [
+            other
+            for other in dict.fromkeys(journey_of(program, call, member.rank).companions)
+            if other not in group
+        ]
+    return verdict
+
+
+@query(cycle=None)
+def _alone(program: Program, factory: Factory, aggressive: bool) -> Verdict | None:
+    call = factory.call
+    journey = journey_of(program, call, factory.rank)
+    if journey.moved or depends_on_device(call):
+        return None
+    cls = own_model_class(program, call)
+    failing = clashes(journey)
+    if not failing and (cls is None or journey.host_uses or journey.indexes or factory.is_random):
+        return None
+    when = phase_at(program, call)
+    if when is Phase.SETUP or (not failing and when is not Phase.COMPUTE):
+        return None
+    lightning = cls is not None and is_lightning(program, cls)
+    if not failing:
+        return _without_clash(program, factory, journey, lightning, aggressive)
+    meeting = failing[0]
+    if journey.host_uses:
+        use = journey.host_uses[0]
+        return Verdict(
+            factory, meeting, None, obstacle=(use, f"`{brief(use)}` needs the same tensor on the CPU")
+        )
+    if when is Phase.BOTH:
+        return Verdict(
+            factory, meeting, None, obstacle=(call, "this function also runs while the model is set up")
+        )
+    doubt = None
+    if meeting.contact is Contact.BESIDE and not lightning:
+        doubt = "the code that takes both tensors cannot be seen"
+    elif (journey.doubts or journey.escapes or factory.is_random) and not any(
+        _always(m, call) for m in failing
+    ):
+        doubt = (
+            "on other paths the tensor may be wanted on the CPU" if not lightning or journey.doubts else None
+        )
+    return Verdict(factory, meeting, device_at(program, call, failing), doubt)
+
+
+def _always(meeting: Meeting, call: ast.Call) -> bool:
+    """No test lets the program make the tensor and avoid this meeting."""
+    frame, tests = meeting.frame, set(guards(meeting.node))
+    while frame is not None and frame.call is not None:
+        tests.update(guards(frame.call))
+        frame = frame.caller
+    return tests <= set(guards(call))
+
+
+def _without_clash(
+    program: Program, factory: Factory, journey: Journey, lightning: bool, aggressive: bool
+) -> Verdict | None:
+    call = factory.call
+    meeting = next(iter(journey.meetings), None)
+    returned = [
+        use.node for use in journey.escapes if scope_of(use.node).name in ("forward", "training_step")
+    ]
+    returned = [node for node in returned if isinstance(statement_of(node), ast.Return)]
+    doubt: str | None = "nothing shows which device the tensor is needed on"
+    if lightning:
+        if not (meeting or journey.doubts or journey.escapes):
+            return None
+        if journey.doubts and not meeting:
+            doubt = f"what `{brief(journey.doubts[0])}` needs cannot be seen"
+        elif meeting or len(returned) == len(journey.escapes):
+            doubt = None
+    elif returned and factory.rank and not journey.doubts:
+        doubt = "callers may rely on getting a CPU tensor"
+    elif not aggressive:
+        return None
+    device = device_at(program, call, journey.meetings)
+    return Verdict(factory, meeting, device, doubt) if device else None
+
+
+def move_at_meeting(program: Program, factory: Factory) -> tuple[ast.expr, str] | None:
+    """Where the only clash can be mended instead, if the partner does not exist yet at the factory."""
+    failing = clashes(journey_of(program, factory.call, factory.rank))
+    if len(failing) != 1 or failing[0].contact not in (Contact.TENSOR, Contact.LAYER):
+        return None
+    node = failing[0].node
+    holder = parent(node)
+    written = isinstance(holder, ast.Subscript | ast.AugAssign) or is_in_place(last_name(holder))
+    if written or isinstance(node, ast.List | ast.Tuple) or scope_of(node) is not scope_of(factory.call):
+        return None
+    device = device_at(program, node, failing) if place_of(program, node, None).where is Where.NEW else None
+    is_one_tensor = not isinstance(call := call_taking(node), ast.Call) or last_name(call.func) not in (
+        "cat",
+        "stack",
+    )
+    return (node, device.code) if device and device.exact and is_one_tensor else None

@@ -1,0 +1,391 @@
+"""One training routine: its events, its optimizers, and questions about their order."""
+
+import ast
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from torchfix_codemods.analysis.answer import Answer
+from torchfix_codemods.analysis.callers import with_callers
+from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
+from torchfix_codemods.analysis.model import distinct
+from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.syntax import arguments_of, is_self, path_of, receiver_of
+from torchfix_codemods.analysis.timeline import Kind, Step, Timeline
+from torchfix_codemods.analysis.values import callees, objects_of
+from torchfix_codemods.pytorch.autograd import Overlap, overlap
+from torchfix_codemods.pytorch.models import is_lightning, is_model
+from torchfix_codemods.pytorch.names import called
+from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS, plain
+from torchfix_codemods.pytorch.training.accumulation import accelerator_around, is_rarer
+from torchfix_codemods.pytorch.training.events import EVENT_CALLS, Act, Event, classify, touches_gradients
+from torchfix_codemods.pytorch.training.optimizers import (
+    Subject,
+    first_arguments,
+    is_optimizer,
+    owners,
+    subject,
+)
+
+# Calls that are handed an optimizer, or a loss, and leave its gradients alone.
+_BYSTANDERS = frozenset(
+    [
+        "print",
+        "log",
+        "log_dict",
+        "info",
+        "debug",
+        "warning",
+        "add_scalar",
+        "add_scalars",
+        "set_postfix",
+        "set_description",
+        "format",
+        "append",
+        "item",
+        "scale",
+        "scale_loss",
+        "master_params",
+        "toggle_optimizer",
+        "untoggle_optimizer",
+        "optimizers",
+        "lr_schedulers",
+        "prepare",
+        "save",
+        "isinstance",
+        "hasattr",
+        "getattr",
+        "get_scale",
+        "get_last_lr",
+        "state_dict",
+        "parameters",
+        "train",
+        "eval",
+        "accumulate",
+        "detach",
+        "to",
+        "cpu",
+        "cuda",
+        "update",
+    ]
+)
+
+
+@dataclass(eq=False)
+class Optimizer:
+    subject: Subject
+    # Known to be one by its construction or by use, rather than by having a `step`.
+    certain: bool
+    models: list[Subject]
+    steps: list[Event] = field(default_factory=list)
+
+
+class Run:
+    def __init__(self, program: Program, root: Scope) -> None:
+        self.program = program
+        self.timeline = Timeline(program, root, None, touches_gradients)
+        found = [event for step in self.timeline.steps if (event := classify(program, step))]
+        self.optimizers = self._optimizers(found)
+        self.events = {
+            event.step: event for event in sorted(found, key=lambda e: e.step.order) if self._counts(event)
+        }
+        for step, call in self.timeline.calls():
+            if step not in self.events and self._takes_optimizer(step, call):
+                self.events[step] = Event(Act.HIDDEN, step)
+
+    def _optimizers(self, events: list[Event]) -> list[Optimizer]:
+        zeroed = [event.subject for event in events if event.act is Act.ZERO and event.subject]
+        # DeepSpeed's engine has `backward(loss)` and a `step()` that clips and clears by itself.
+        engines = [event.subject for event in events if event.act is Act.BACKWARD and event.subject]
+        found: dict[object, Optimizer] = {}
+        for event in events:
+            one = event.subject
+            if event.act is not Act.STEP or one is None or any(one.may_be(engine) for engine in engines):
+                continue
+            key = (
+                frozenset(one.objects)
+                if len(one.objects) == 1 and path_of(one.node) and "[" not in one.text
+                else (frozenset(one.objects), one.text)
+            )
+            if key not in found:
+                scaled = event.scaler and any(
+                    e.scaler and e.scaler.may_be(event.scaler) for e in events if e.act is Act.BACKWARD
+                )
+                certain = bool(scaled) or is_optimizer(self.program, one) or any(map(one.may_be, zeroed))
+                given = first_arguments(one, "params") if certain else []
+                found[key] = Optimizer(
+                    one, certain, [m for node, frame in given for m in owners(self.program, node, frame)]
+                )
+            found[key].steps.append(event)
+        certain_ones = [optimizer for optimizer in found.values() if optimizer.certain]
+        if certain_ones:
+            return certain_ones
+        return [one for one in found.values() if not any(arguments_of(e.node) for e in one.steps)]  # type: ignore[arg-type]
+
+    def _counts(self, event: Event) -> bool:
+        if event.act is Act.STEP:
+            return self.optimizer_of(event) is not None
+        if event.act is Act.UPDATE:
+            scalers = [
+                step.scaler for optimizer in self.optimizers for step in optimizer.steps if step.scaler
+            ]
+            return event.scaler is not None and any(map(event.scaler.may_be, scalers))
+        return True
+
+    def _takes_optimizer(self, step: Step, call: ast.Call) -> bool:
+        name, receiver = last_name(call.func), receiver_of(call)
+        if not self.optimizers or step.kind is Kind.ENTER or name in _BYSTANDERS:
+            return False
+        nodes = [node for node in (*arguments_of(call), receiver) if node is not None and path_of(node)]
+        given = [subject(self.program, node, step.frame) for node in nodes if not is_self(node)]
+        taken = any(one.may_be(optimizer.subject) for one in given for optimizer in self.optimizers)
+        return taken and self.is_unseen(step)
+
+    def is_unseen(self, step: Step) -> bool:
+        """A call of code that is neither the project's nor known to leave gradients alone."""
+        call = step.node
+        if step.kind is not Kind.CALL or not isinstance(call, ast.Call):
+            return False
+        name = last_name(call.func)
+        if name in _BYSTANDERS or name in METADATA or plain(name) in OPERATIONS:
+            return False
+        if any(
+            found.startswith(("torch.", "builtins.", "time.", "numpy.", "math."))
+            for found in called(self.program, call, step.frame)
+        ):
+            return False
+        if any(is_model(self.program, value) for value in objects_of(self.program, call.func, step.frame)):
+            return False
+        return not callees(self.program, call, step.frame)
+
+    def of(self, act: Act) -> list[Event]:
+        return [event for event in self.events.values() if event.act is act]
+
+    def optimizer_of(self, step: Event) -> Optimizer | None:
+        return next((optimizer for optimizer in self.optimizers if step in optimizer.steps), None)
+
+    def steps(self) -> Iterator[tuple[Optimizer, Event]]:
+        return ((optimizer, step) for optimizer in self.optimizers for step in optimizer.steps)
+
+    def clears(self, zero: Event, optimizer: Optimizer) -> Answer:
+        """Whether this `zero_grad` clears all the gradients that the optimizer uses."""
+        one = zero.subject
+        if zero.act is not Act.ZERO or one is None:
+            return Answer.NO
+        if one.must_be(optimizer.subject) or (optimizer.models and all(map(one.must_be, optimizer.models))):
+            return Answer.YES
+        if any(map(one.may_be, (optimizer.subject, *optimizer.models))):
+            return Answer.UNKNOWN
+        for other in self.optimizers:
+            if other is not optimizer and any(map(one.may_be, (other.subject, *other.models))):
+                shared = any(mine.may_be(theirs) for mine in optimizer.models for theirs in other.models)
+                return Answer.UNKNOWN if shared and not _disjoint_groups(optimizer, other) else Answer.NO
+        if is_optimizer(self.program, one):
+            theirs = [
+                m for node, frame in first_arguments(one, "params") for m in owners(self.program, node, frame)
+            ]
+            return (
+                Answer.UNKNOWN
+                if not optimizer.models or any(a.may_be(b) for a in optimizer.models for b in theirs)
+                else Answer.NO
+            )
+        lone = len(self.optimizers) == 1 and not optimizer.models and self.of(Act.ZERO) == [zero]
+        return Answer.YES if lone and self._only_model(one) else Answer.UNKNOWN
+
+    def _only_model(self, one: Subject) -> bool:
+        """It is called, and nothing is called to make its input."""
+        forwards = [
+            (step, call)
+            for step, call in self.timeline.calls()
+            if self.is_unseen(step) and step not in self.events
+        ]
+        first = min(forwards, key=lambda found: found[0].order, default=None)
+        return first is not None and one.must_be(subject(self.program, first[1].func, first[0].frame))
+
+    def nearest(
+        self, start: Event, wanted: Callable[[Event], bool], *, backward: bool = False, repeat: bool = True
+    ) -> tuple[list[Event], bool]:
+        """The first wanted event on each path, and whether some path has none."""
+        found = self.timeline.search(
+            start.step,
+            lambda step: step in self.events and wanted(self.events[step]),
+            backward=backward,
+            repeat=repeat,
+        )
+        return [self.events[step] for step in found.steps], found.open
+
+    def feeding(self, event: Event, *, backward: bool = True) -> list[Event]:
+        """The unbroken run of backward passes next to this event, within one iteration, in order."""
+        found: list[Event] = []
+        pending = [event]
+        for start in pending:
+            acts = (Act.BACKWARD,) if start is event else (Act.BACKWARD, Act.STEP, Act.ZERO)
+            for near in self.nearest(
+                start, lambda e, acts=acts: e.act in acts, backward=backward, repeat=False
+            )[0]:  # type: ignore[misc]
+                if near.act is Act.BACKWARD and near not in found:
+                    found.append(near)
+                    pending.append(near)
+        return sorted(found, key=lambda near: near.step.order)
+
+    def following(self, event: Event, act: Act) -> list[Event]:
+        """The events of one kind from here to the next backward pass, within one iteration, in order."""
+        found: list[Event] = []
+        pending = [event]
+        for start in pending:
+            for near in self.nearest(start, lambda e: e.act in (act, Act.BACKWARD), repeat=False)[0]:
+                if near.act is act and near not in found:
+                    found.append(near)
+                    pending.append(near)
+        return sorted(found, key=lambda near: near.step.order)
+
+    def wiping(self, optimizer: Optimizer, step: Event) -> list[Event]:
+        """The `zero_grad` calls after which this step runs, if it never runs after anything else."""
+
+        def touches(event: Event) -> bool:
+            return event.act in (Act.BACKWARD, Act.HIDDEN) or self.clears(event, optimizer) is not Answer.NO
+
+        unseen_closure = (
+            step.scaler is None and arguments_of(step.node) and step.step.before[0].step.kind is not Kind.JOIN
+        )  # type: ignore[arg-type]
+        found, _ = self.nearest(step, touches, backward=True)
+        # Before the first iteration there are no gradients; outside a loop the caller may have made some.
+        reaches_caller = not self.repeats(step) and self.nearest(step, touches, backward=True)[1]
+        certain = all(self.clears(event, optimizer) is Answer.YES for event in found)
+        return found if certain and not reaches_caller and not unseen_closure else []
+
+    def is_wasted(self, backward: Event, zero: Event) -> bool:
+        """No optimizer steps between this backward pass and the call that clears its gradients."""
+        behind, _ = self.nearest(
+            zero, lambda event: event is backward or event.act is Act.STEP, backward=True, repeat=False
+        )
+        return backward in behind or (
+            len(self.optimizers) > 1
+            and not any(self.clears(zero, o) is Answer.YES for e in behind if (o := self.optimizer_of(e)))
+        )
+
+    def unseen_between(self, first: Event, second: Event) -> bool:
+        """Code that cannot be seen, and so may compute gradients, runs between the two."""
+        found = self.timeline.search(
+            first.step,
+            lambda step: step is second.step or (step not in self.events and self.is_unseen(step)),
+            repeat=False,
+        )
+        return any(step is not second.step and step.order < second.step.order for step in found.steps)
+
+    def cleared_before(self, event: Event) -> bool:
+        found, _ = self.nearest(
+            event, lambda e: e.act in (Act.ZERO, Act.BACKWARD), backward=True, repeat=False
+        )
+        return all(near.act is Act.ZERO for near in found)
+
+    def repeats(self, event: Event) -> bool:
+        root = self.timeline.root
+        in_step = (
+            root.name == "training_step" and root.owner is not None and is_lightning(self.program, root.owner)
+        )
+        return bool(event.step.loops) or in_step
+
+    def may_be_cleared(self, optimizer: Optimizer, step: Event) -> bool:
+        """Something in the step's loop can clear its gradients."""
+        loops = step.step.loops
+        shared = [loop for loop in loops if loop in self.feeding(step)[-1].step.loops]
+        if not shared and (loops or self._cleared_in_hooks()):
+            return True
+        for other in self.timeline.steps:
+            if other.kind is Kind.JOIN or other.loops[: len(shared)] != tuple(shared):
+                continue
+            if event := self.events.get(other):
+                if event.act is Act.HIDDEN or self.clears(event, optimizer) is not Answer.NO:
+                    return True
+            elif isinstance(other.node, ast.Call) and self._may_clear(other, other.node, optimizer):
+                return True
+        return False
+
+    def _cleared_in_hooks(self) -> bool:
+        cls = self.timeline.root.owner
+        own = {event.node for event in self.of(Act.ZERO)}
+        calls = (call for method in (cls.inner if cls else ()) for call in method.calls)
+        return any(last_name(call.func) == "zero_grad" and call not in own for call in calls)
+
+    def _may_clear(self, step: Step, call: ast.Call, optimizer: Optimizer) -> bool:
+        if not self.is_unseen(step):
+            return False
+        if is_self(receiver_of(call)) and not arguments_of(call):
+            return True
+        given = [subject(self.program, node, step.frame) for node in arguments_of(call) if path_of(node)]
+        discards_result = isinstance(parent(call), ast.Expr)
+        return discards_result and any(
+            is_self(one.node) or any(map(one.may_be, optimizer.models)) for one in given
+        )
+
+    def reads_gradients(self) -> bool:
+        scopes = {scope_of(step.node) for step in self.timeline.steps if step.kind is Kind.STATEMENT}
+        return any(
+            scope_of(node) in scopes for scope in scopes for node in scope.module.attributes.get("grad", ())
+        )
+
+    def accumulating(self) -> Iterator[tuple[Optimizer, Event]]:
+        """The first step of each optimizer that takes effect only every few backward passes."""
+        for optimizer in self.optimizers:
+            for step in optimizer.steps[:1]:
+                if backwards := self.feeding(step):
+                    every_step = self.following(backwards[-1], Act.STEP)
+                    rarer = all(is_rarer(other, backwards[-1]) for other in every_step)
+                    if rarer or accelerator_around(step):
+                        yield optimizer, step
+
+    def live_graph(self, optimizer: Optimizer, step: Event) -> Overlap | None:
+        """A forward pass of the optimizer's model whose backward pass comes only after this step."""
+        if not optimizer.certain or not self.feeding(step, backward=False):
+            return None
+        for forward, call in self.timeline.calls():
+            if (
+                forward.order < step.step.order
+                and forward not in self.events
+                and forward.loops[:1] == step.step.loops[:1]
+            ):
+                if self._runs_model(optimizer, forward, call):
+                    found = overlap(forward, lambda other: other is step.step)
+                    if found and found.backward.order > step.step.order:
+                        return found
+        return None
+
+    def _runs_model(self, optimizer: Optimizer, step: Step, call: ast.Call) -> bool:
+        if not path_of(call.func):
+            return False
+        if optimizer.models:
+            return any(map(subject(self.program, call.func, step.frame).must_be, optimizer.models))
+        return len(self.optimizers) == 1 and isinstance(call.func, ast.Name) and self.is_unseen(step)
+
+    def other_backwards(self, own: list[Event]) -> bool:
+        """The loop has backward passes for other optimizers, which may leave gradients on this one's weights."""
+        loops = own[0].step.loops[:1]
+        others = (
+            event for event in self.of(Act.BACKWARD) if event not in own and event.step.loops[:1] == loops
+        )
+        return len(self.optimizers) > 1 and any(others)
+
+
+def _disjoint_groups(first: Optimizer, second: Optimizer) -> bool:
+    """Two optimizers over the same model's parameters are given different parts of it."""
+    given = [
+        [ast.unparse(node) for node, _ in first_arguments(one.subject, "params")] for one in (first, second)
+    ]
+    return given[0] != given[1] and not any(
+        text.endswith(".parameters()") for texts in given for text in texts
+    )
+
+
+@query(cycle=())
+def runs(program: Program) -> tuple[Run, ...]:
+    """The routines that the checked file's calls are part of, innermost first."""
+    module = program.checked
+    direct = [call for name in sorted(EVENT_CALLS) for call in module.calls.get(name, ())]
+    if not direct or not program.project.mentioning("backward") + program.project.mentioning(
+        "manual_backward"
+    ):
+        return ()
+    functions = distinct(
+        scope_of(call) for call in direct if last_name(call.func) != "step" or len(call.args) < 2
+    )
+    return tuple(Run(program, root) for root in with_callers(program, list(functions)))
