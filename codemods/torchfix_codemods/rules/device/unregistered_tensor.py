@@ -1,0 +1,112 @@
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from torchfix_codemods.analysis.classes import lineage, own_attributes
+from torchfix_codemods.analysis.definitions import stores
+from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.model import Made
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.syntax import brief, position
+from torchfix_codemods.analysis.values import values_of
+from torchfix_codemods.context import Context
+from torchfix_codemods.edits.expressions import code_of, quoted
+from torchfix_codemods.edits.statements import replace_assignment
+from torchfix_codemods.findings import Severity
+from torchfix_codemods.pytorch.device.journey import Contact, journey_of
+from torchfix_codemods.pytorch.device.layers import own_model_class
+from torchfix_codemods.pytorch.device.placement import place_of
+from torchfix_codemods.pytorch.device.verdict import clashes, unplaced
+from torchfix_codemods.rule import Repair, Report, rule, unsafe
+
+
+@rule("TOR603", "unregistered-tensor", Severity.CRASH)
+def unregistered_tensor(context: Context) -> Iterator[Report]:
+    """A tensor kept as a plain attribute stays on the CPU when the model moves.
+
+    `.to(device)` moves parameters and buffers only. `device=self.device` is no repair, because in `__init__`
+    that is still the CPU. On a GPU the first use fails:
+
+        RuntimeError: Expected all tensors to be on the same device, but found at least two devices
+
+    ## Example
+
+    ```python
+    self.class_weights = torch.tensor([0.2, 0.8])
+    # becomes
+    self.register_buffer("class_weights", torch.tensor([0.2, 0.8]), persistent=False)
+    ```
+
+    ## Fix safety
+
+    Unsafe: a buffer also follows `.half()`, and DDP broadcasts it. It is not persistent, so that existing
+    checkpoints still load. There is no fix outside an `nn.Module`, or if the tensor also serves CPU code.
+    """
+    program = context.program
+    seen = set()
+    for factory in unplaced(program):
+        journey = journey_of(program, factory.call, factory.rank)
+        store = next((node for node in journey.stores if scope_of(node).name == "__init__"), None)
+        if store is None or store in seen or journey.moved or scope_of(store).module is not context.module:
+            continue
+        later = [
+            m
+            for m in clashes(journey)
+            if m.contact is not Contact.BESIDE and scope_of(m.node).name != "__init__"
+        ]
+        if later and scope_of(factory.call).module is context.module:
+            seen.add(store)
+            yield Report(
+                store,
+                f"`{brief(store)}` is a plain attribute, so it stays on the CPU when the model moves, "
+                f"and then meets `{brief(later[0].partner)}`",
+                f"`{brief(journey.host_uses[0])}` needs it on the CPU"
+                if journey.host_uses
+                else _repair(program, store),
+                [(later[0].node, "used on the device here")],
+            )
+
+
+def _repair(program: Program, store: ast.Attribute) -> Repair | str:
+    cls, statement = own_model_class(program, store), parent(store)
+    if cls is None:
+        return "the class is no `nn.Module`; give it a device, or move the tensor where it is used"
+    ancestors = lineage(program, cls)
+    assigned = [
+        node for one in ancestors for node in own_attributes(one, program.library.setters).get(store.attr, ())
+    ]
+    earlier = [node for node in stores(scope_of(store)).get(ast.unparse(store), ()) if node is not store]
+    if (
+        earlier
+        or any(store.attr in one.bindings for one in ancestors)
+        or any(scope_of(n).name == "__init__" and n is not store for n in assigned)
+    ):
+        return "the attribute is also set elsewhere, and `register_buffer` refuses an existing name"
+    value = getattr(statement, "value", None)
+    if (
+        not isinstance(statement, ast.Assign | ast.AnnAssign)
+        or value is None
+        or not _holds_one_tensor(program, value)
+    ):
+        return "the attribute does not hold the tensor itself; register each tensor as a buffer"
+    if not _follows_module_init(statement):
+        return "`super().__init__()` has not run yet at this line"
+    opening = f"{code_of(store.value)}.register_buffer({quoted(store, store.attr)}, "
+    return unsafe(
+        "register it as a non-persistent buffer",
+        partial(replace_assignment, statement, opening, ", persistent=False)"),
+    )
+
+
+def _holds_one_tensor(program: Program, value: ast.expr) -> bool:
+    found = values_of(program, value, None)
+    return place_of(program, value, None).tensor and all(
+        isinstance(one, Made)
+        and isinstance(one.node, ast.Call | ast.BinOp | ast.Subscript | ast.UnaryOp | ast.Compare)
+        for one in found
+    )
+
+
+def _follows_module_init(statement: ast.stmt) -> bool:
+    calls = scope_of(statement).calls
+    return any(last_name(call.func) == "__init__" and position(call) < position(statement) for call in calls)
