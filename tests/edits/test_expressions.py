@@ -125,6 +125,11 @@ def test_a_replacement_covers_only_the_words_that_differ():
     assert replace(call, "h(torch.range(g(a)), 1)") == [Edit(0, 0, "h("), Edit(17, 17, ", 1)")]
 
 
+def test_a_replacement_that_reorders_calls_claims_them_whole():
+    call = File("f(g(a), g(b))").find(ast.Call)
+    assert replace(call, "f(g(b), g(a))") == [Edit(0, 13, "f(g(b), g(a))")]
+
+
 def test_code_is_given_as_written():
     assert code_of(File("é = (a [ 'ü' ])").find(ast.Subscript)) == "a [ 'ü' ]"
 

@@ -114,10 +114,11 @@ def test_each_cell_is_compiled_alone():
         (b'{\n"cells": [\n<<<<<<< HEAD\n', "line 3: .*merge conflict"),
         (b'{"worksheets": []}', "format 4"),
         (b"[]", "format 4"),
+        (b'{"cells": [' + b"{}," * 20_000 + b"{}]}", "20,000 cells"),
         (b'{"cells": [{"cell_type": "code", "source": [1]}]}', "cell 1: its source is not text"),
         (b"[" * 200_000, "nested too deeply"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value if isinstance(value, str) else "data",
 )
 def test_a_bad_notebook_is_refused_with_the_cause(data, cause):
     with pytest.raises(Unreadable, match=cause):

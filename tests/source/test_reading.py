@@ -87,6 +87,7 @@ REFUSED = {
     ),
     "syntax": (b"a = 1\rb = (\r", "line 2: '\\(' was never closed"),
     "indentation": (b"if a:\n\tb\n        c\n", "line 3: inconsistent use of tabs"),
+    "endless f-string": (b'f"' + b"{a}" * 30_000 + b'"', "an f-string has more than"),
     "size": (b"#" * (MAX_CODE_BYTES + 1), "too large"),
 }
 

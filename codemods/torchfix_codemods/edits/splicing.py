@@ -5,6 +5,7 @@ import re
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
 from torchfix_codemods.analysis.index import module_of, parent
 from torchfix_codemods.findings import Declined, Edit
@@ -95,7 +96,15 @@ def trimmed(start: int, old: str, new: str) -> list[Edit]:
     if removed and (kept := re.search(rf"(?<!\w){re.escape(old)}(?!\w)", new)):
         wrapping = [(start, new[: kept.start()]), (start + len(old), new[kept.end() :])]
         return [Edit(offset, offset, text) for offset, text in wrapping if text]
+    if not _is_balanced(removed):
+        # From `f(g(a), g(b))` to `f(g(b), g(a))`, the `g(` that seems to stay is another call's.
+        return [Edit(start, start + len(old), new)]
     return [Edit(first, first + len(removed), added)] if removed or added else []
+
+
+def _is_balanced(code: str) -> bool:
+    depths = list(accumulate(((c in "([{") - (c in ")]}") for c in code), initial=0))
+    return min(depths) == depths[-1] == 0
 
 
 def _common(first: list[str], second: list[str]) -> int:

@@ -1,7 +1,9 @@
 """Tracing a finding of a later round back to the file as the user has it."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from torchfix_codemods.findings import Edit, Finding, Location
 from torchfix_codemods.source import lines
@@ -12,10 +14,10 @@ class History:
     def __init__(self, original: Source, findings: Sequence[Finding]) -> None:
         self._original = self._current = original
         self._findings = findings
-        self._rounds: list[tuple[str, Sequence[Edit]]] = []
+        self._rounds: list[_Round] = []
 
     def record(self, edits: Sequence[Edit], result: Source) -> None:
-        self._rounds.append((self._current.text, edits))
+        self._rounds.append(_Round(self._current.text, edits))
         self._current = result
 
     def origins(self, findings: Sequence[Finding]) -> list[Finding]:
@@ -26,15 +28,20 @@ class History:
         if not self._rounds:
             return list(findings)
         traced = [self._traced(finding) for finding in findings]
-        unclaimed = list(self._findings)
+        unclaimed: dict[tuple[str, Location], list[Finding]] = {}
+        for old in self._findings:
+            unclaimed.setdefault((old.code, old.location), []).append(old)
         origins: dict[int, Finding] = {}
-        for is_same in (_same_message, _same_place, _overlapping):
-            for index, finding in enumerate(traced):
-                for old in unclaimed if index not in origins else ():
-                    if old.code == finding.code and is_same(old, finding):
-                        origins[index] = old
-                        unclaimed.remove(old)
-                        break
+        # The surest matches claim their originals first.
+        for is_same, anywhere in ((_same_message, False), (_overlapping, False), (_overlapping, True)):
+            for index, new in enumerate(traced):
+                if index in origins:
+                    continue
+                groups = unclaimed.values() if anywhere else [unclaimed.get((new.code, new.location), [])]
+                olds = (old for group in groups for old in group if old.code == new.code)
+                if match := next((old for old in olds if is_same(old, new)), None):
+                    origins[index] = match
+                    unclaimed[match.code, match.location].remove(match)
         return [origins.get(index, finding) for index, finding in enumerate(traced)]
 
     def _traced(self, finding: Finding) -> Finding:
@@ -53,38 +60,42 @@ class History:
             last = self._current.offset_at(place.cell, place.end_line, place.end_column) - 1
         except IndexError:
             return place
-        for text, edits in reversed(self._rounds):
-            first, last = _before(first, text, edits), _before(last, text, edits, is_last=True)
+        for made in reversed(self._rounds):
+            first, last = made.before(first, is_last=False), made.before(last, is_last=True)
         size = len(self._original.text)
         return Location(place.path, *self._original.locate_span(min(first, size), min(last + 1, size)))
 
 
-def _before(offset: int, text: str, edits: Sequence[Edit], is_last: bool = False) -> int:
-    """Where the character at `offset` stood in `text`, before the edits."""
-    shift = 0
-    for edit in edits:
-        inside = offset - shift - edit.start
-        if inside < 0:
-            break
-        if inside < len(edit.text):
-            # A line that was moved or indented is found again among the lines that were taken out.
-            line = edit.text[lines.start_of(edit.text, inside) : lines.end_of(edit.text, inside)]
-            column = inside - lines.start_of(edit.text, inside) - (len(line) - len(line.lstrip()))
-            removals = [other for other in edits if other.moves] if edit.moves else [edit]
-            for other in sorted(removals, key=lambda other: abs(other.start - edit.start)):
-                if line.strip() and (found := text.find(line.strip(), other.start, other.end)) >= 0:
-                    return found + max(column, 0)
-            return edit.end - 1 if is_last else edit.start
-        shift += len(edit.text) - (edit.end - edit.start)
-    return offset - shift
+class _Round:
+    """`edits` were made to `text`."""
+
+    def __init__(self, text: str, edits: Sequence[Edit]) -> None:
+        self._text = text
+        self._edits = edits
+        shifts = accumulate((len(edit.text) - (edit.end - edit.start) for edit in edits), initial=0)
+        self._new_starts = [edit.start + shift for edit, shift in zip(edits, shifts, strict=False)]
+
+    def before(self, offset: int, is_last: bool) -> int:
+        """Where the character that is now at `offset` stood."""
+        index = bisect_right(self._new_starts, offset) - 1
+        if index < 0:
+            return offset
+        edit, inside = self._edits[index], offset - self._new_starts[index]
+        if inside >= len(edit.text):
+            return edit.end + inside - len(edit.text)
+        # A line that was moved or indented is found again among the lines that were taken out.
+        start = lines.start_of(edit.text, inside)
+        line = edit.text[start : lines.end_of(edit.text, inside)]
+        column = inside - start - (len(line) - len(line.lstrip()))
+        removals = [other for other in self._edits if other.moves] if edit.moves else [edit]
+        for other in sorted(removals, key=lambda other: abs(other.start - edit.start)):
+            if line.strip() and (found := self._text.find(line.strip(), other.start, other.end)) >= 0:
+                return found + max(column, 0)
+        return edit.end - 1 if is_last else edit.start
 
 
 def _same_message(old: Finding, new: Finding) -> bool:
-    return old.location == new.location and old.message == new.message
-
-
-def _same_place(old: Finding, new: Finding) -> bool:
-    return old.location == new.location
+    return old.message == new.message
 
 
 def _overlapping(old: Finding, new: Finding) -> bool:

@@ -12,15 +12,20 @@ from collections.abc import Iterator
 
 from torchfix_codemods.source import lines
 from torchfix_codemods.source.encoding import Splice, splice_text
+from torchfix_codemods.source.errors import Unreadable
 from torchfix_codemods.source.tokens import Token, tokens
 
 _TEMPLATE = re.compile(r"(?i:r?[ft]|[ft]r)['\"]")
+_MAY_BE_NEWER = re.compile(r"\b(?:(?i:r?[ft]|[ft]r)['\"]|(?:def|class|type|lazy|except|for)\b)")
+_MAX_PIECES = 10_000
 _MAX_PIECE = 20_000
 _MAX_PIECE_NESTING = 20
 
 
 def lower(text: str) -> tuple[str, list[tuple[int, int]]]:
     """The lowered text, and the ranges in which it no longer means what was written."""
+    if not _MAY_BE_NEWER.search(text):
+        return text, []
     edits: list[Splice] = []
     lowering = _Lowering(text)
     for edit in sorted(lowering.edits()):
@@ -59,6 +64,8 @@ class _Lowering:
 
     def edits(self) -> Iterator[Splice]:
         for index, token in enumerate(self.tokens):
+            if len(self.opaque) > _MAX_PIECES:
+                raise Unreadable("it has too much syntax newer than the Python that runs torchfix")
             word = self.word(index)
             starts_statement = self.word(index - 1) in ("\n", ";", ":")
             if token.kind == "string" and _TEMPLATE.match(word):

@@ -12,6 +12,7 @@ from torchfix_codemods.source.errors import Unreadable
 
 # Outputs do not count as code, but they have to fit in memory.
 MAX_NOTEBOOK_BYTES = 256 * 2**20
+MAX_CELLS = 20_000
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _ESCAPED_CHARACTER = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL)
@@ -48,6 +49,8 @@ def read_cells(document: str) -> list[Cell]:
     )
     if isinstance(language, str) and "python" not in language.lower():
         raise Unreadable(f"the notebook's language is {language[:40]!r}, not Python")
+    if len(notebook["cells"]) > MAX_CELLS:
+        raise Unreadable(f"too large: more than {MAX_CELLS:,} cells")
     cells, start = [], 0
     for number, cell in enumerate(notebook["cells"], 1):
         if _lookup(cell, "cell_type") != "code":

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from torchfix_codemods.source import lines
 from torchfix_codemods.source.errors import Unreadable
 from torchfix_codemods.source.lowering import lower
+from torchfix_codemods.source.tokens import literals
 
 MAX_DEPTH = 1000
 
@@ -18,6 +19,8 @@ _PYTHON_2 = re.compile(
 )
 # Nodes without text of their own, such as `Expr`, make a tree a little deeper than its text is long.
 _DEPTH_MARGIN = 10
+# Python 3.11 parses an f-string in time that grows with the square of its fields, and ignores Ctrl-C.
+_MAX_FIELDS = 20_000
 
 
 class Parsed(NamedTuple):
@@ -30,6 +33,10 @@ class Parsed(NamedTuple):
 
 def parse(text: str) -> Parsed:
     """Raises `Unreadable`."""
+    for _, start, end in literals(text) if text.count("{") > _MAX_FIELDS else ():
+        is_formatted = text[start : start + 2].lower().startswith(("f", "rf"))
+        if is_formatted and text.count("{", start, end) > _MAX_FIELDS:
+            raise Unreadable(f"an f-string has more than {_MAX_FIELDS:,} fields")
     try:
         return Parsed(_parse(text), text, [])
     except SyntaxError as error:
