@@ -43,6 +43,11 @@ def test_an_empty_folder_is_not_called_clean():
     assert (ran.status, ran.out) == (0, "No Python files or notebooks were found to check.\n")
 
 
+def test_a_run_with_errors_is_not_called_clean():
+    write({"a.py": CLEAN, "b.py": BROKEN})
+    assert torchfix("check").out.startswith("No problems found in the files that could be checked.")
+
+
 def test_json():
     write({"src/a.py": TWICE, "old.py": BROKEN})
     ran = torchfix("check", "--format", "json")
@@ -98,6 +103,12 @@ def test_the_suggested_command_shows_the_unsafe_fix():
     suggested = torchfix(*shlex.split(re.search(r"Review with: torchfix (.*)", ran.out)[1]))
     assert "zero_grad" in suggested.out
     assert "other.py" not in suggested.out
+
+
+def test_a_command_that_makes_unsafe_fixes_is_not_called_safe():
+    write({"a.py": NEVER_CLEARED, "b.py": TWICE})
+    assert "Fix 1 safely: torchfix apply\n" in torchfix("check").out
+    assert "Fix 2 (1 unsafe): torchfix apply --unsafe-fixes\n" in torchfix("check", "--unsafe-fixes").out
 
 
 @pytest.mark.parametrize("option", ["--unsafe-fixes", "--aggressive"])

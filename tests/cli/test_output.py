@@ -76,6 +76,14 @@ def test_many_changes_among_repeated_lines_stay_separate():
     assert len(hunks(old, ["y" if line == "x" else line for line in old])) == 3000
 
 
+def test_a_swap_is_shown_as_a_move_of_the_reported_line():
+    write({"a.py": WIPED})
+    assert re.findall(r"│ ([-+]) +(.*)", torchfix("apply", "--dry-run", columns=80).out) == [
+        ("-", "optimizer.zero_grad()"),
+        ("+", "optimizer.zero_grad()"),
+    ]
+
+
 def test_a_frame_points_at_the_code():
     write({"a.py": TWICE.replace("    ", "\t").replace("wrapped", "模型")})
     lines = torchfix("check").out.splitlines()

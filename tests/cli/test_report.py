@@ -44,7 +44,7 @@ def test_a_long_report_still_fits_a_pull_request():
 def test_file_names_stay_text():
     write({f"{name}.py": TWICE for name in MARKUP})
     torchfix("apply", "--report", "report.md")
-    assert tags(read("report.md")) <= {"h1", "h2", "h3", "p", "ul", "li", "code"}
+    assert tags(read("report.md")) <= {"h1", "h2", "h3", "p", "ul", "li", "code", "pre"}
     assert read("report.md").count("\n#") == 2
 
 

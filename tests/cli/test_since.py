@@ -17,6 +17,7 @@ def test_only_findings_on_changed_lines_are_kept():
     os.utime("stale.py", (1, 1))
     before = untouchable()
     assert reported("--since", "HEAD") == ["edited.py", "new.py"]
+    assert "torchfix apply edited.py new.py\n" in torchfix("check", "--since", "HEAD").out
     assert untouchable() == before
 
 

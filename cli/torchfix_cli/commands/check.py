@@ -1,5 +1,6 @@
 """`torchfix check`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from torchfix_cli.config.options import Format
 from torchfix_cli.output.json_report import json_report
 from torchfix_cli.output.plain import print_concise, print_problems, write_bytes
 from torchfix_cli.plan import Outcome
-from torchfix_cli.problems import Refusal
+from torchfix_cli.problems import Refusal, shown
 
 
 @with_shared_options
@@ -31,6 +32,8 @@ def check(
         shared.execute(outcome)
     else:
         _execute_since(outcome, since, shared)
+        # The commands that the summary suggests should not rewrite files that the user has not touched.
+        shared = replace(shared, paths=sorted({shown(found.location.path) for found in outcome.remaining}))
     configured = outcome.plans[0].options.format if outcome.plans else None
     show_findings(outcome, output_format or configured or Format.TEXT, shared)
     return 2 if outcome.failed else 1 if outcome.remaining else 0

@@ -13,6 +13,7 @@ from typing import IO
 
 from torchfix_cli.git.repository import Repository
 from torchfix_cli.migration import Trial, Verification
+from torchfix_cli.problems import shown
 
 _GRACE_S = 5
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
@@ -55,7 +56,7 @@ class Verifier:
 
     def _try(self, repository: Repository, commit: str, label: str) -> Trial:
         """A fresh worktree each time, so that no cache or output of one trial reaches the next."""
-        self.announce(label)
+        self.announce(label if repository.root == Path.cwd() else f"{label} of {shown(repository.root)}")
         with tempfile.TemporaryDirectory(prefix="torchfix-", ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch).resolve() / repository.root.name
             try:

@@ -13,7 +13,8 @@ _PLACES_EXPLAINED = 20
 
 
 def commit_message(step: Step, root: Path) -> str:
-    paragraphs = [step.subject, *(_wrapped(text) for text in explanation(rule_of(step.findings[0])))]
+    why = explanation(rule_of(step.findings[0]))
+    paragraphs = [step.subject, *(text if text.startswith(" ") else _wrapped(text) for text in why)]
     entries = []
     for finding in step.findings:
         unsafe = finding.fix and finding.fix.applicability is Applicability.UNSAFE

@@ -35,9 +35,12 @@ def rule_of(finding: Finding) -> Rule:
 
 
 def explanation(rule: Rule) -> list[str]:
-    """The summary of the rule's page, and the paragraph after it when that is a whole thought."""
-    summary, *rest = (" ".join(paragraph.split()) for paragraph in rule.manual.split("\n\n"))
-    return [summary, *(text for text in rest[:1] if text.endswith(".") and not text.startswith(("#", "```")))]
+    """The opening paragraphs of the rule's page. An indented one quotes the error that users see."""
+    paragraphs = rule.manual.partition("\n#")[0].strip().split("\n\n")
+    quotes_error = len(paragraphs) > 2 and paragraphs[2].startswith(" ")
+    return [
+        text if text.startswith(" ") else " ".join(text.split()) for text in paragraphs[: 2 + quotes_error]
+    ]
 
 
 def verdict(verification: Verification) -> str:

@@ -73,7 +73,7 @@ class _Report:
         for group in by_rule(findings):
             first = group[0]
             yield f"### {first.code} {first.name} ({first.severity}, {count(len(group), 'place')})"
-            yield " ".join(explanation(rule_of(first)))
+            yield from explanation(rule_of(first))
             yield self._list([self._entry(finding) for finding in group])
 
     def _entry(self, finding: Finding) -> str:

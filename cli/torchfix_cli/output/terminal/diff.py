@@ -85,7 +85,7 @@ def _hunk(screen: Screen, hunk: list[Opcode], old: Sequence[str], new: Sequence[
     for number, sign, style, text in rows:
         text = text[indent:] if len(text) > indent else Text()
         for fold, part in enumerate(text.divide(screen.breaks(text.plain, digits + 7))):
-            gutter = f"  {'' if fold or not number else number:>{digits}} {screen.bar} "
+            gutter = f"  {screen.fold if fold else number or '':>{digits}} {screen.bar} "
             screen.line((gutter, "dim"), ("  " if fold else f"{sign} ", style), part)
 
 

@@ -103,8 +103,9 @@ def _row(screen: Screen, line: str, indent: int, marks: list[_Mark], gutter: Tex
     limit = max([0, *(start for _, start, _ in spans)]) + _LONGEST_LINE
     if len(text) > limit:
         text = text[:limit] + "..."
+    folded = Text(f"{screen.fold} {screen.bar} ".rjust(blank.cell_len), "dim")
     for left, right in pairwise([0, *screen.breaks(text, blank.cell_len), len(text)]):
-        screen.line(blank if left else gutter, text[left:right].rstrip())
+        screen.line(folded if left else gutter, text[left:right].rstrip())
         for mark, start, end in spans:
             if start < right and end > left:
                 pad = " " * cell_len(text[left : max(start, left)])

@@ -43,7 +43,7 @@ class Screen:
         stream = sys.stderr if stderr else sys.stdout
         self.console = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
         self.width = self.console.width if stream.isatty() else None
-        self.bar, self.gap = "│┆" if "utf" in self.console.encoding else "|:"
+        self.bar, self.gap, self.fold = "│┆↪" if "utf" in self.console.encoding else "|:>"
 
     def line(self, *parts: Text | str | tuple[str, str]) -> None:
         self.console.print(Text.assemble(*parts), soft_wrap=True)
@@ -76,22 +76,26 @@ class Screen:
                 used = cell_len(text[start : offset + 1])
         return offsets
 
-    def heading(self, finding: Finding) -> None:
+    def title(self, finding: Finding, indent: str = "") -> None:
         style = SEVERITY_STYLES[finding.severity]
-        where = Text(visible(place(finding.location)), "bold")
+        where = Text(indent + visible(place(finding.location)), "bold")
         what = Text.assemble((finding.code, style), f" {finding.name} ", (f"[{finding.severity}]", style))
         if self.width and where.cell_len + what.cell_len + 2 > self.width:
             self.line(where)
-            self.line("  ", what)
+            self.line(indent, "  ", what)
         else:
             self.line(where, ": ", what)
-        self.paragraph(prose(finding.message), "  ")
 
-    def remedy(self, finding: Finding) -> None:
+    def heading(self, finding: Finding, indent: str = "") -> None:
+        self.title(finding, indent)
+        self.paragraph(prose(finding.message), indent + "  ")
+
+    def remedy(self, finding: Finding, indent: str = "") -> None:
         if finding.fix is None:
-            if finding.no_fix_reason:
-                self.paragraph(prose(finding.no_fix_reason), Text("  By hand: ", "bold"), "    ")
+            label, style, text = "By hand", "bold", finding.no_fix_reason
         elif finding.fix.applicability is Applicability.SAFE:
-            self.paragraph(prose(finding.fix.description), Text("  Fix: ", "bold green"))
+            label, style, text = "Fix", "bold green", finding.fix.description
         else:
-            self.paragraph(prose(finding.fix.description), Text("  Unsafe fix: ", "bold yellow"))
+            label, style, text = "Unsafe fix", "bold yellow", finding.fix.description
+        if text:
+            self.paragraph(prose(text), Text(f"{indent}  {label}: ", style))

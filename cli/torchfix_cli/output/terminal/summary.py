@@ -1,11 +1,12 @@
 """How a run ends: what was done, what an option would do, and what is left."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from rich.text import Text
 
 from torchfix_cli.output.overview import by_rule, file_count, scope, with_fix
-from torchfix_cli.output.plain import count, place, visible
+from torchfix_cli.output.plain import count, visible
 from torchfix_cli.output.terminal.screen import SEVERITY_STYLES, Screen, prose
 from torchfix_cli.plan import Outcome
 from torchfix_codemods.findings import Applicability, Finding
@@ -22,7 +23,9 @@ def summarise_check(screen: Screen, outcome: Outcome, rerun: Rerun) -> None:
         screen.line((f"Found {count(len(findings), 'problem')} in {file_count(findings)}:", "bold"))
         tally(screen, findings)
         safe, unsafe = (with_fix(findings, kind) for kind in Applicability)
-        if safe:
+        if unsafe and any(task.settings.unsafe for task in outcome.tasks):
+            suggest(screen, f"Fix {len(safe) + len(unsafe):,} ({len(unsafe):,} unsafe):", rerun("apply"))
+        elif safe:
             suggest(screen, f"Fix {len(safe):,} safely:", rerun("apply"))
         if unsafe:
             label = f"Review {count(len(unsafe), 'unsafe fix')}:"
@@ -30,8 +33,8 @@ def summarise_check(screen: Screen, outcome: Outcome, rerun: Rerun) -> None:
         if by_hand := with_fix(findings, None):
             screen.line(f"{len(by_hand):,} must be fixed by hand.")
         screen.line()
-    elif any(not result.error for result in outcome.results):
-        screen.line(("No problems found.", "bold green"))
+    else:
+        _all_clear(screen, outcome)
     show_scope(screen, outcome)
 
 
@@ -40,10 +43,24 @@ def summarise_fixes(screen: Screen, outcome: Outcome, dry_run: bool, in_place: b
         verb = "Would fix" if dry_run else "Fixed"
         where = file_count(applied) + ("" if in_place else ", on a branch")
         screen.line((f"{verb} {count(len(applied), 'problem')} in {where}:", "bold green"))
-        tally(screen, applied)
+        # A dry run has just shown the places.
+        if dry_run or len(applied) > _PLACES_LISTED:
+            tally(screen, applied)
+        else:
+            for finding in chain.from_iterable(by_rule(applied)):
+                screen.title(finding, "  ")
     elif outcome.remaining:
         screen.line(("Nothing would be changed." if dry_run else "Nothing was changed.", "bold"))
-    elif any(not result.error for result in outcome.results):
+    else:
+        _all_clear(screen, outcome)
+
+
+def _all_clear(screen: Screen, outcome: Outcome) -> None:
+    if all(result.error for result in outcome.results):
+        return
+    if outcome.failed:
+        screen.line(("No problems found in the files that could be checked.", "bold"))
+    else:
         screen.line(("No problems found.", "bold green"))
 
 
@@ -68,12 +85,9 @@ def _section(screen: Screen, title: str, findings: Sequence[Finding]) -> None:
     if len(findings) > _PLACES_LISTED:
         tally(screen, findings)
         return
-    for finding in (finding for group in by_rule(findings) for finding in group):
-        where = visible(place(finding.location, column=False))
-        screen.line(f"  {where}: ", (finding.code, SEVERITY_STYLES[finding.severity]), f" {finding.name}")
-        screen.paragraph(prose(finding.message), "    ")
-        if remedy := finding.fix.description if finding.fix else finding.no_fix_reason:
-            screen.paragraph(prose(f"{'Fix' if finding.fix else 'By hand'}: {remedy}", "dim"), "    ")
+    for finding in chain.from_iterable(by_rule(findings)):
+        screen.heading(finding, "  ")
+        screen.remedy(finding, "  ")
 
 
 def tally(screen: Screen, findings: Sequence[Finding]) -> None:
