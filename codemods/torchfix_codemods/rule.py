@@ -55,6 +55,8 @@ class Rule:
     # The rule runs when `since <= target < before`.
     since: Release | None = None
     before: Release | None = None
+    # Pieces of the errors and warnings that the rule explains, as printed; `...` stands for any text.
+    errors: tuple[str, ...] = ()
 
     @property
     def manual(self) -> str:
@@ -78,7 +80,13 @@ class Rule:
 
 
 def rule(
-    code: str, name: str, severity: Severity, *, since: Release | None = None, before: Release | None = None
+    code: str,
+    name: str,
+    severity: Severity,
+    *,
+    since: Release | None = None,
+    before: Release | None = None,
+    errors: Sequence[str] = (),
 ) -> Callable[[Check], Rule]:
     """Declare a generator of `Report`s, which takes a `Context`, as a rule. Its docstring is its page."""
-    return lambda check: Rule(code, name, severity, check, since, before)
+    return lambda check: Rule(code, name, severity, check, since, before, tuple(errors))

@@ -11,11 +11,12 @@ from torchfix_codemods.findings import Severity
 from torchfix_codemods.pytorch.ddp.buffers import Buffers, buffers_of, loaded_on_one_rank
 from torchfix_codemods.pytorch.ddp.forwards import double_forward
 from torchfix_codemods.pytorch.ddp.wraps import STRATEGY, Framework, Wrap, wraps
+from torchfix_codemods.pytorch.errors import MODIFIED_IN_PLACE
 from torchfix_codemods.pytorch.signatures import truth
 from torchfix_codemods.rule import Repair, Report, rule, safe, unsafe
 
 
-@rule("TOR501", "ddp-buffer-broadcast", Severity.CRASH, before=(2, 12))
+@rule("TOR501", "ddp-buffer-broadcast", Severity.CRASH, before=(2, 12), errors=MODIFIED_IN_PLACE)
 def buffer_broadcast(context: Context) -> Iterator[Report]:
     """A DDP model is called twice before one backward pass.
 

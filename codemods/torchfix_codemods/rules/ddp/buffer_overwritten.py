@@ -6,10 +6,11 @@ from torchfix_codemods.findings import Severity
 from torchfix_codemods.pytorch.ddp.buffers import buffers_of
 from torchfix_codemods.pytorch.ddp.forwards import double_forward
 from torchfix_codemods.pytorch.ddp.wraps import wraps
+from torchfix_codemods.pytorch.errors import MODIFIED_IN_PLACE
 from torchfix_codemods.rule import Report, rule
 
 
-@rule("TOR502", "forward-overwrites-buffer", Severity.CRASH)
+@rule("TOR502", "forward-overwrites-buffer", Severity.CRASH, errors=MODIFIED_IN_PLACE)
 def buffer_overwritten(context: Context) -> Iterator[Report]:
     """A DDP model is called twice, and its own forward pass overwrites a buffer that backward needs.
 

@@ -11,10 +11,20 @@ from torchfix_codemods.edits.expressions import append_call
 from torchfix_codemods.findings import Severity
 from torchfix_codemods.pytorch.device.journey import Contact
 from torchfix_codemods.pytorch.device.verdict import Verdict, judge, move_at_meeting, unplaced
+from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
 from torchfix_codemods.rule import Repair, Report, rule, safe, unsafe
 
 
-@rule("TOR601", "factory-device", Severity.CRASH)
+@rule(
+    "TOR601",
+    "factory-device",
+    Severity.CRASH,
+    errors=[
+        *DEVICE_MISMATCH,
+        "Tensors must be CUDA and dense",
+        "No backend type associated with device type cpu",
+    ],
+)
 def factory_device(context: Context) -> Iterator[Report]:
     """A tensor is made on the CPU and then used with tensors on the GPU.
 

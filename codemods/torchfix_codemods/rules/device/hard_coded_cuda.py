@@ -16,11 +16,22 @@ from torchfix_codemods.pytorch.device.moves import destination, hard_coded
 from torchfix_codemods.pytorch.device.placement import Where, place_of
 from torchfix_codemods.pytorch.device.sources import device_at, model_device
 from torchfix_codemods.pytorch.device.verdict import depends_on_device, phase_at
+from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
 from torchfix_codemods.pytorch.models import Phase
 from torchfix_codemods.rule import Report, rule, safe, unsafe
 
 
-@rule("TOR602", "hard-coded-cuda", Severity.CRASH)
+@rule(
+    "TOR602",
+    "hard-coded-cuda",
+    Severity.CRASH,
+    errors=[
+        *DEVICE_MISMATCH,
+        "Torch not compiled with CUDA enabled",
+        "Found no NVIDIA driver",
+        "No CUDA GPUs are available",
+    ],
+)
 def hard_coded_cuda(context: Context) -> Iterator[Report]:
     """Model code sends a tensor to "cuda", wherever the model is.
 

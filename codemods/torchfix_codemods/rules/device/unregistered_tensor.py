@@ -17,10 +17,11 @@ from torchfix_codemods.pytorch.device.journey import Contact, journey_of
 from torchfix_codemods.pytorch.device.layers import own_model_class
 from torchfix_codemods.pytorch.device.placement import place_of
 from torchfix_codemods.pytorch.device.verdict import clashes, unplaced
+from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
 from torchfix_codemods.rule import Repair, Report, rule, unsafe
 
 
-@rule("TOR603", "unregistered-tensor", Severity.CRASH)
+@rule("TOR603", "unregistered-tensor", Severity.CRASH, errors=DEVICE_MISMATCH)
 def unregistered_tensor(context: Context) -> Iterator[Report]:
     """A tensor kept as a plain attribute stays on the CPU when the model moves.
 

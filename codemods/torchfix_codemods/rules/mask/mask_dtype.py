@@ -20,7 +20,18 @@ from torchfix_codemods.pytorch.facts import uses_apex_amp
 from torchfix_codemods.rule import Repair, Report, rule, safe, unsafe
 
 
-@rule("TOR801", "mask-dtype", Severity.CRASH)
+@rule(
+    "TOR801",
+    "mask-dtype",
+    Severity.CRASH,
+    errors=[
+        "invalid dtype for bias",
+        "Expected attn_mask dtype to be bool or",
+        "Input dtypes must be the same",
+        "only bool and floating types of ... are supported",
+        "Only float, byte, and bool types are supported for attn_mask",
+    ],
+)
 def mask_dtype(context: Context) -> Iterator[Report]:
     """An attention mask has a fixed dtype, and the query can have another.
 

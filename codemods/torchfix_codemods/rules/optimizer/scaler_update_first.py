@@ -11,7 +11,12 @@ from torchfix_codemods.pytorch.training.run import Run, runs
 from torchfix_codemods.rule import Report, rule, safe
 
 
-@rule("TOR703", "scaler-update-before-step", Severity.CRASH)
+@rule(
+    "TOR703",
+    "scaler-update-before-step",
+    Severity.CRASH,
+    errors=["No inf checks were recorded prior to update"],
+)
 def scaler_update_first(context: Context) -> Iterator[Report]:
     """`scaler.update()` runs before `scaler.step()`.
 

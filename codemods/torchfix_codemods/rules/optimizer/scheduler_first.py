@@ -26,7 +26,12 @@ from torchfix_codemods.pytorch.training.run import Run, runs
 from torchfix_codemods.rule import Report, rule, unsafe
 
 
-@rule("TOR707", "scheduler-before-optimizer", Severity.WRONG_RESULT)
+@rule(
+    "TOR707",
+    "scheduler-before-optimizer",
+    Severity.WRONG_RESULT,
+    errors=["Detected call of `lr_scheduler.step()` before `optimizer.step()`"],
+)
 def scheduler_first(context: Context) -> Iterator[Report]:
     """The scheduler steps before the optimizer has.
 

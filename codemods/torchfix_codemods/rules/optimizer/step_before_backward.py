@@ -7,13 +7,14 @@ from torchfix_codemods.context import Context
 from torchfix_codemods.edits.statements import move_after, move_before
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.autograd import Overlap
+from torchfix_codemods.pytorch.errors import MODIFIED_IN_PLACE
 from torchfix_codemods.pytorch.training import moves
 from torchfix_codemods.pytorch.training.events import Act, Event
 from torchfix_codemods.pytorch.training.run import Run, runs
 from torchfix_codemods.rule import Report, rule, safe
 
 
-@rule("TOR702", "step-before-backward", Severity.WRONG_RESULT)
+@rule("TOR702", "step-before-backward", Severity.WRONG_RESULT, errors=MODIFIED_IN_PLACE)
 def step_before_backward(context: Context) -> Iterator[Report]:
     """`step` runs before the backward pass of the same iteration.
 

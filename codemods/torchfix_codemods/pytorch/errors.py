@@ -1,0 +1,17 @@
+"""Error messages that several rules explain, in the wordings of the torch versions that raise them."""
+
+MODIFIED_IN_PLACE = ("needed for gradient computation has been modified by an inplace operation",)
+DEVICE_MISMATCH = (
+    "Expected all tensors to be on the same device",
+    "Expected object of device type ... but got device type",
+    "Expected object of backend ... but got backend",
+    "expected device ... but got device",
+    "Input type (torch.FloatTensor) and weight type (torch.cuda.",
+    "Input type (torch.cuda.FloatTensor) and weight type (torch.FloatTensor)",
+    "is on CPU, but expected ... to be on GPU",
+    "Input, output and indices must be on the current device",
+    "indices should be either on cpu or on the same device as the indexed tensor",
+    "expected self and mask to be on the same device",
+    "Input and hidden tensors are not at the same device",
+    "Placeholder storage has not been allocated on MPS device",
+)
