@@ -1,0 +1,7 @@
+from torch.nn.parallel import DistributedDataParallel
+
+
+def fit(net, left, right):
+    wrapped = DistributedDataParallel(net)
+    distance = wrapped(left) - wrapped(right)
+    distance.norm().backward()
