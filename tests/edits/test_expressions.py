@@ -130,6 +130,14 @@ def test_a_replacement_that_reorders_calls_claims_them_whole():
     assert replace(call, "f(g(b), g(a))") == [Edit(0, 13, "f(g(b), g(a))")]
 
 
+def test_a_replacement_must_keep_the_comments():
+    file = File("f(a,  # why\n  '#')")
+    call = file.find(ast.Call)
+    assert file.after(replace(call, f"g({code_of(call)})")) == "g(f(a,  # why\n  '#'))"
+    with pytest.raises(Declined, match="comment"):
+        replace(call, "g(a)")
+
+
 def test_code_is_given_as_written():
     assert code_of(File("é = (a [ 'ü' ])").find(ast.Subscript)) == "a [ 'ü' ]"
 

@@ -65,6 +65,7 @@ def test_a_binding_in_scope_is_reused(before, dotted, code):
         ("from a import (\n    A,\n    B,\n)\nX", "a.C", "from a import (\n    A,\n    B,\n    C,\n)\nC"),
         ("from a import A, \\\n    B\nX", "a.C", "from a import A, \\\n    B, C\nC"),
         ("from a import B  # noqa\nX", "a.C", "from a import B  # noqa\nfrom a import C\nC"),
+        ("from a import B  # why\nX", "a.C", "from a import B, C  # why\nC"),
         ("from a import *\nX", "a.C", "from a import *\nfrom a import C\nC"),
         ("from .a import B\nX", "a.C", "from .a import B\nfrom a import C\nC"),
         ("import a\nimport z\nX", "a.b.C", "import a\nfrom a.b import C\nimport z\nC"),

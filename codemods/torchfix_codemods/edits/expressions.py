@@ -60,13 +60,16 @@ def code_of(node: ast.AST) -> str:
 def replace(node: ast.AST, code: str) -> list[Edit]:
     source, start, end = editable(node)
     code = placed(fitted(node, code), node, parent(node), enclosed=_in_own_parentheses(node))
+    old = source.text[start:end]
+    if "#" in old and any(kind == "comment" and old[a:b] not in code for kind, a, b in literals(old)):
+        raise Declined("there is a comment inside what would be replaced")
     if _is_bare_generator(node):
         code = f"({code})"
     if start and _WORD_PAIR.match(source.text[start - 1] + code[:1]):
         code = " " + code
     if _WORD_PAIR.match(code[-1:] + source.text[end : end + 1]):
         code += " "
-    return trimmed(start, source.text[start:end], code)
+    return trimmed(start, old, code)
 
 
 def append_call(node: ast.AST, call: str) -> list[Edit]:

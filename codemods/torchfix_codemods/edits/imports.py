@@ -32,6 +32,7 @@ _LOADED_ON_REQUEST = re.compile(
     r"|torch\.distributed\.(?:algorithms|checkpoint|elastic|fsdp|nn|optim|pipelining|tensor)"
 )
 _SETS_ENVIRONMENT = re.compile(r"\benviron\s*(?:\[[^\n]*\]\s*=(?!=)|\.\s*(?:setdefault|update)\b)|\bputenv\b")
+_PRAGMA = re.compile(r"#\s*(?:noqa|(?:type|isort|pylint|pyright|torchfix)\s*:)", re.IGNORECASE)
 _SETUP_MAGIC = re.compile(r"[%!]?(?:env|set_env|pip3?|conda|uv)\s")
 
 
@@ -199,10 +200,10 @@ def _listing(statement: ast.AST, names: list[ast.alias]) -> tuple[int, layout.Li
 
 
 def _extend(statement: ast.AST, clause: str) -> list[Edit]:
-    """Nothing where a comment beside the import, such as `noqa`, would come to cover the new name."""
+    """Nothing where a pragma beside the import, such as `noqa`, would come to cover the new name."""
     source, start, end = editable(statement)
     names: list[ast.alias] = getattr(statement, "names")  # noqa: B009
-    if names[0].name == "*" or "#" in source.text[start : lines.end_of(source.text, end)]:
+    if names[0].name == "*" or _PRAGMA.search(source.text, start, lines.end_of(source.text, end)):
         return []
     written = [alias.name for alias in names]
     index = sum(name < clause for name in written) if written == sorted(written) else len(names)
