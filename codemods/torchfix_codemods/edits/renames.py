@@ -1,0 +1,112 @@
+"""Removing an import together with its last use."""
+
+import ast
+import re
+from contextlib import suppress
+
+from torchfix_codemods.analysis.definitions import defining_scope
+from torchfix_codemods.analysis.index import Module, Scope, module_of, parent, scope_of
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.syntax import position
+from torchfix_codemods.edits.imports import remove_import
+from torchfix_codemods.findings import Declined, Edit
+from torchfix_codemods.source import lines
+
+_MAX_IMPORTERS = 60
+
+
+def drop_unused_import(name: ast.Name, program: Program | None = None) -> list[Edit]:
+    """For a fix that removes this use of an imported name: the edits that remove the import with the last.
+
+    Pass `program`. Without it, nothing shows that no other file takes the name from this one, so an
+    import at the top level stays.
+    """
+    home = defining_scope(name.id, scope_of(name))
+    bindings = home.bindings[name.id] if home else []
+    if home is None or len(bindings) != 1 or not isinstance(alias := bindings[0], ast.alias):
+        return []
+    uses = uses_of(alias)
+    if uses[-1:] != [name] or may_be_used_unseen(alias, program):
+        return []
+    if len(uses) == 1:
+        with suppress(Declined):
+            return remove_import(alias)
+        return []
+    # Fixed in one round, no use would be the last. This empty edit collides with a fix of the use
+    # before, so this one waits for the next round. A suppressed use is never fixed, and must not be touched.
+    source = home.module.source
+    start, end = source.span(uses[-2])
+    is_suppressed = re.search(
+        r"(?i)#\s*(?:noqa|torchfix)", source.text[start : lines.end_of(source.text, end)]
+    )
+    return [] if is_suppressed else [Edit(start, start, "")]
+
+
+def bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def uses_of(alias: ast.alias) -> list[ast.Name]:
+    """The reads of the name that the import binds, in order."""
+    home, name = scope_of(alias), bound_name(alias)
+    key = ("uses", name)
+    if key not in home.memo:
+        seeing = (scope for scope in home.walk() if name in scope.loads and _sees(scope, name, home))
+        home.memo[key] = sorted((use for scope in seeing for use in scope.loads[name]), key=position)
+    return home.memo[key]  # type: ignore[no-any-return]
+
+
+def _sees(scope: Scope, name: str, home: Scope) -> bool:
+    # In `class A: relu = relu`, the class body reads the outer name before it binds its own.
+    return scope.is_class or defining_scope(name, scope) is home
+
+
+def may_be_used_unseen(alias: ast.alias, program: Program | None) -> bool:
+    """The name is exported, or read from a string, a notebook magic or another file."""
+    module, name, home = module_of(alias), bound_name(alias), scope_of(alias)
+    text = module.source.text
+    start, end = module.source.span(parent(alias))
+    if alias.asname == alias.name or re.search(r"#\s*noqa", text[start : lines.end_of(text, end)]):
+        return True
+    if home.is_class or any(dynamic in module.calls for dynamic in ("globals", "eval", "exec")):
+        return True
+    # As in `__all__` or an annotation; prose that mentions the name does not count.
+    as_code = re.compile(rf"""['"\[]{name}['".\[\]]""")
+    if any(as_code.search(text, first, last) for first, last in module.source.strings):
+        return True
+    if any(name in text[first:last] for first, last in module.source.opaque):
+        return True
+    if home.outer is not None:
+        return False
+    return program is None or module.path.stem == "__init__" or _is_taken(program, module, name)
+
+
+def _is_taken(program: Program, module: Module, name: str) -> bool:
+    """Another file imports the name from this one, or from a file that imports everything from this one."""
+    project, seen, pending = program.project, {module.path}, [module.path]
+    users = set(project.mentioning(name))
+    while pending:
+        path = pending.pop()
+        stem = path.parent.name if path.stem == "__init__" else path.stem
+        star = re.compile(rb"\b%s\s+import\s+\*" % re.escape(stem.encode()))
+        starring = {found for found, _ in project.matches(stem, star)} - seen
+        seen |= starring
+        pending += starring
+        others = [found for found in project.mentioning(stem) if found in users and found != module.path]
+        if len(others) > _MAX_IMPORTERS:
+            return True
+        if any(_takes(other, stem, name) for other in program.modules(others)):
+            return True
+    return False
+
+
+def _takes(other: Module, stem: str, name: str) -> bool:
+    spellings = {stem}
+    for statement in other.imports:
+        names = {alias.name for alias in statement.names}
+        if isinstance(statement, ast.ImportFrom) and (statement.module or stem).rpartition(".")[2] == stem:
+            if name in names or ("*" in names and name not in other.scope.bindings):
+                return True
+        spellings.update(a.asname for a in statement.names if a.asname and a.name.rpartition(".")[2] == stem)
+    holders = (node.value for node in other.attributes.get(name, ()))
+    return any(getattr(holder, "attr", getattr(holder, "id", "")) in spellings for holder in holders)
