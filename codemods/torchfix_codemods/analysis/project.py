@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from torchfix_codemods.analysis.index import Module
-from torchfix_codemods.source.file import MAX_CODE_BYTES, Source, Unreadable
+from torchfix_codemods.source.file import MAX_CODE_BYTES, Source, Unreadable, check_size
 
 # A tree and its index take about 40 times the size of the source.
 _PARSED_BYTES_KEPT = 8 * 2**20
@@ -38,8 +38,9 @@ class Project:
         self.facts: dict[object, object] = {}
 
     def read(self, path: Path) -> bytes:
-        """The file as it was when first read in this run. Raises `OSError`."""
+        """The file as it was when first read in this run. Raises `OSError` or `Unreadable`."""
         if path not in self._data:
+            check_size(path, path.stat().st_size, self.max_bytes)
             self._data[path] = path.read_bytes()
         return self._data[path]
 
@@ -89,10 +90,13 @@ class Project:
         return found
 
     def _code(self, path: Path) -> bytes:
+        """The text to search, with every line ending in LF."""
+        if path not in self._data and not path.is_file():
+            return b""
+        data = self.read(path)
         if path.suffix == ".ipynb":
-            return Source(path, self.read(path), self.max_bytes).text.encode(errors="replace")
-        too_large = path not in self._data and path.stat().st_size > self.max_bytes
-        return b"" if too_large else self.read(path)
+            data = Source(path, data, self.max_bytes).text.encode(errors="replace")
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
     @cached_property
     def _word_index(self) -> dict[bytes, list[Path]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from torchfix_codemods.analysis.index import Module, last_name
 from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.project import Project
 from torchfix_codemods.analysis.search import calls_named, is_test_file
 from torchfix_codemods.analysis.syntax import arguments_of
 from torchfix_codemods.pytorch.names import calls
@@ -14,17 +15,17 @@ from torchfix_codemods.pytorch.names import calls
 # Only code before a `#` counts.
 _CODE = rb"^[^#]*"
 _OTHER_PRECISION = {
-    "half": rb"\.half\(\)|torch\.half\b",
+    "half": rb"\.\s*half\b",
     "bfloat16": rb"\bbfloat16\b",
     "float16": rb"\bfloat16\b",
-    "double": rb"\.double\(\)|torch\.double\b",
-    "float64": rb"torch\.float64\b",
+    "double": rb"\.\s*double\b",
+    "float64": rb"\.\s*float64\b",
     "true": rb"""['"](?:bf16|16|64)-true['"]""",
     "HalfTensor": rb"HalfTensor",
     "deepspeed": rb"deepspeed\.init",
     "O2": rb"""opt_level\s*=\s*['"]O2""",
 }
-_AUTOCAST_LINE = re.compile(rb"autocast|amp_dtype|\b(?:np|numpy|jnp|tf)\.")
+_AUTOCAST_LINE = re.compile(rb"autocast|amp_dtype|\b(?:np|numpy|jnp|tf|ctypes|pa)\.")
 
 
 def _remembered(program: Program, name: str, find: Callable[[Program], bool]) -> bool:
@@ -83,18 +84,28 @@ def other_precisions(program: Program) -> frozenset[str]:
     """The signs that models or their inputs leave float32, other than through autocast."""
     project = program.project
     if "precisions" not in project.facts:
-        project.facts["precisions"] = frozenset(
-            word
+        project.facts["precisions"] = {
+            (word, path)
             for word, pattern in _OTHER_PRECISION.items()
-            if any(
-                _changes_precision(program, path, found)
-                for path, found in project.matches(word, re.compile(_CODE + b"(?:" + pattern + b")"))
-            )
-        )
-    return project.facts["precisions"]  # type: ignore[return-value]
+            for path, found in project.matches(word, re.compile(_CODE + b"(?:" + pattern + b")"))
+            if _changes_precision(program, found)
+        }
+    signs: set[tuple[str, Path]] = project.facts["precisions"]  # type: ignore[assignment]
+    return frozenset(word for word, path in signs if _may_run_together(project, path, program.checked.path))
 
 
-def _changes_precision(program: Program, path: Path, found: re.Match[bytes]) -> bool:
+def _may_run_together(project: Project, first: Path, second: Path) -> bool:
+    """False for unrelated top-level folders, as in a collection of examples."""
+    if not (first.is_relative_to(project.root) and second.is_relative_to(project.root)):
+        return True
+    one, other = (path.relative_to(project.root).parts[:-1] for path in (first, second))
+    if not one or not other or one[0] == other[0]:
+        return True
+    names = [name for name in other if name != "src"][:2]
+    return any(first in project.mentioning(name) for name in names) or second in project.mentioning(one[0])
+
+
+def _changes_precision(program: Program, found: re.Match[bytes]) -> bool:
     line = found.string
     if _AUTOCAST_LINE.search(line):
         return False

@@ -63,7 +63,7 @@ _BOOL = (Dtype(Kind.BOOL),)
 def uncast(found: Dtypes) -> Dtypes:
     """Without those that are also seen behind a cast, as when the cast stands under a test of the mask."""
     covered = {earlier for one in found for earlier in one.before}
-    return tuple(one for one in found if one not in covered)
+    return tuple(one for one in found if one._replace(before=()) not in covered)
 
 
 def _fixed(name: str, origin: ast.AST, before: Dtypes = ()) -> Dtypes:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from torchfix_codemods.analysis.index import last_name, parent
-from torchfix_codemods.analysis.model import Frame
+from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.model import Frame, Made
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import (
     arguments_of,
@@ -19,12 +19,13 @@ from torchfix_codemods.analysis.syntax import (
     root_of,
 )
 from torchfix_codemods.analysis.uses import Trail, Use, follow, follow_target
+from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.pytorch.device.factories import FACTORIES, SOME_AXES
 from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_class, torch_layer
-from torchfix_codemods.pytorch.device.moves import move_of
-from torchfix_codemods.pytorch.device.placement import HOST_PACKAGES, Where, place_of
+from torchfix_codemods.pytorch.device.moves import Move, move_of
+from torchfix_codemods.pytorch.device.placement import HOST_PACKAGES, Where, items_of, place_of
 from torchfix_codemods.pytorch.facts import collectives_need_device
-from torchfix_codemods.pytorch.models import is_model_class
+from torchfix_codemods.pytorch.models import is_lightning, is_model_class
 from torchfix_codemods.pytorch.names import called, last_part
 from torchfix_codemods.pytorch.signatures import Parameter
 from torchfix_codemods.pytorch.tensors import (
@@ -209,8 +210,29 @@ class _Traveller:
                 self.found.doubts.append(other)
             self.found.companions += place.factories
             rank = rank or (SOME_AXES if place.factories and strict else rank)
+        if result is not None and met and not own_model_class(self.program, node):
+            self.found.moved |= self.is_moved(result)
         if result is not None and not met:
             self.derive(result, SOME_AXES if rank and len(others) and rank > 0 and strict else rank)
+
+    def is_moved(self, result: ast.expr) -> bool:
+        """Whoever moves the result to a device takes both operands to be on the CPU."""
+        while isinstance(parent(result), ast.BinOp):
+            result = parent(result)  # type: ignore[assignment]
+        if isinstance(getattr(result, "ctx", None), ast.Store):
+            return False
+        uses = follow(self.program, result, self.frame, False).uses
+        calls = (
+            call
+            for use in uses
+            if scope_of(use.node) is scope_of(result) and (call := method_called_on(use.node))
+        )
+        moves = (
+            move_of(self.program, call, self.frame)
+            for call in calls
+            if last_name(call.func) in ("to", "cuda")
+        )
+        return any(move in (Move.CHOSEN, Move.HARD_CODED) for move in moves)
 
     def meet(self, contact: Contact, node: ast.expr, partner: ast.expr, *, excused: bool = False) -> None:
         frame = self.frame
@@ -309,7 +331,7 @@ class _Traveller:
         node, name, receiver = use.node, last_name(call.func), receiver_of(call)
         names = called(self.program, call, self.frame)
         name = last_part(names[0]) if names else name
-        others = [given for given in arguments_of(call) if given is not node or use.keys]
+        others = [given for given in arguments_of(call) if given is not node] + self.neighbours(use)
         if any(found.startswith("torch.distributed.") for found in names) and name in _COLLECTIVES:
             self.collective(node, call)
         elif name in _MOVE_THEMSELVES or (name in ("to", "type_as") and receiver):
@@ -350,6 +372,20 @@ class _Traveller:
         else:
             self.callable(node, call, others)
 
+    def neighbours(self, use: Use) -> list[ast.expr]:
+        """The other items of the list that holds the tensor."""
+        found = values_of(self.program, use.node, use.frame) if len(use.keys) == 1 else ()
+        displays = [
+            one.node for one in found if isinstance(one, Made) and scope_of(one.node) is scope_of(use.node)
+        ]
+        return [
+            item
+            for display in displays
+            if isinstance(display, ast.List | ast.Tuple)
+            for index, item in enumerate(items_of(display))
+            if index != use.keys[0]
+        ]
+
     def torch_function(self, node: ast.expr, call: ast.Call, dotted: str, others: list[ast.expr]) -> None:
         name = last_part(dotted)
         if name[:1].isupper() and dotted.startswith("torch.nn."):
@@ -382,6 +418,13 @@ class _Traveller:
         else:
             self.found.doubts.append(call)
 
+    def is_criterion(self, call: ast.Call) -> bool:
+        """Unseen code may move its arguments itself. A callable that takes two tensors, as a loss does, rarely will."""
+        cls = own_model_class(self.program, call)
+        held = isinstance(call.func, ast.Name) or is_self(receiver_of(call))
+        is_pair = held and len(call.args) == 2 and not called(self.program, call, self.frame)
+        return is_pair or (cls is not None and is_lightning(self.program, cls))
+
     def callable(self, node: ast.expr, call: ast.Call, others: list[ast.expr]) -> None:
         layer = torch_layer(self.program, call.func, self.frame)
         places = [(other, place_of(self.program, other, self.frame)) for other in others if other is not node]
@@ -389,7 +432,9 @@ class _Traveller:
             self.apply(node, call, others)
         elif (layer or node in call.args[:1]) and is_placed_model(self.program, call.func, self.frame):
             self.meet(Contact.LAYER, node, call.func)
-        elif beside := next((o for o, place in places if place.where is Where.DEVICE and place.tensor), None):
+        elif (
+            beside := next((o for o, place in places if place.where is Where.DEVICE and place.tensor), None)
+        ) and self.is_criterion(call):
             self.meet(Contact.BESIDE, node, beside, excused=not self.rank)
         else:
             self.found.doubts.append(call)

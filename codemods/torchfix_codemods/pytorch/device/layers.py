@@ -7,9 +7,9 @@ from torchfix_codemods.analysis.classes import lineage, own_attributes
 from torchfix_codemods.analysis.index import Scope, last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made, call_of
 from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.search import is_test_file
 from torchfix_codemods.analysis.syntax import (
     is_self,
-    keyword,
     literal,
     method_around,
     path_of,
@@ -85,21 +85,20 @@ def is_placed_model(program: Program, node: ast.expr, frame: Frame | None) -> bo
         if is_self(root_of(node)) or not built_here:
             return True
     moves = [(call, value.frame) for value in found if isinstance(value, Made) and (call := call_of(value))]
-    path = path_of(node)
+    path, in_test = path_of(node), is_test_file(program.project, module_of(node).path)
     for name in ("to", "cuda", "cpu"):
         for call in module_of(node).calls.get(name, ()):
             receiver = receiver_of(call)
-            earlier = scope_of(call) is not scope_of(node) or position(call) < position(node)
+            earlier = position(call) < position(node) if scope_of(call) is scope_of(node) else not in_test
             if earlier and receiver is not None and path and path_of(receiver) == path:
                 if isinstance(parent(call), ast.Expr) and set(objects_of(program, receiver, None)) & set(
                     found
                 ):
                     moves.append((call, None))
     kinds = {move_of(program, call, inner) for call, inner in moves}
-    prepared = any(
-        last_name(call.func) == "DistributedDataParallel" and keyword(call, "device_ids") for call, _ in moves
-    )
-    return Move.TO_HOST not in kinds and (prepared or bool(kinds - {None}))
+    # DataParallel and DDP move their inputs themselves.
+    scatters = any(name.endswith("DataParallel") for value in found for name in origins(program, value))
+    return Move.TO_HOST not in kinds and bool(kinds - {None}) and not scatters
 
 
 def weight_path(program: Program, cls: Scope) -> str | None:

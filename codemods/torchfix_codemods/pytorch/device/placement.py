@@ -1,6 +1,7 @@
 """Where the tensor that an expression evaluates to lives."""
 
 import ast
+import re
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
@@ -8,8 +9,18 @@ from typing import NamedTuple
 from torchfix_codemods.analysis import containers
 from torchfix_codemods.analysis.callers import callers_of
 from torchfix_codemods.analysis.definitions import definitions, reads
-from torchfix_codemods.analysis.index import last_name, parent, scope_of
-from torchfix_codemods.analysis.model import Frame, Given, Made, Part, Value, Values, distinct, frame_of
+from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
+from torchfix_codemods.analysis.model import (
+    Frame,
+    Given,
+    Made,
+    Part,
+    Value,
+    Values,
+    distinct,
+    frame_of,
+    whole_of,
+)
 from torchfix_codemods.analysis.parameters import argument_for, default_of
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import (
@@ -28,7 +39,7 @@ from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_c
 from torchfix_codemods.pytorch.device.moves import Move, move_of, move_to
 from torchfix_codemods.pytorch.models import Phase, is_entry_point, is_model_class, phase
 from torchfix_codemods.pytorch.names import called
-from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS, TENSOR_ONLY, plain
+from torchfix_codemods.pytorch.tensors import ELEMENTWISE, METADATA, OPERATIONS, TENSOR_ONLY, plain
 
 HOST_PACKAGES = (
     "numpy.",
@@ -42,6 +53,8 @@ HOST_PACKAGES = (
     "librosa.",
 )
 _NUMBER_CALLS = frozenset({"len", "int", "float", "bool", "range", "item", "tolist", "str", "round"})
+_DATA_PATH = re.compile(r"(?:^|[/_])(?:data|datasets?|dataloaders?|(?:pre)?processing|augment\w*)[/_.]")
+_MEDIA = re.compile(r"\b(?:cv2|PIL|skimage)\b")
 _NUMBER_TYPES = frozenset({"int", "float", "bool", "str"})
 
 
@@ -74,14 +87,21 @@ def _combined(places: Iterable[Place], *, all_tensors: bool = False) -> Place:
     where = max((place.where for place in tensors or listed), default=Where.NO_TENSOR)
     if where is Where.NEW and any(place.where > Where.NEW for place in listed):
         where = Where.UNKNOWN
-    return Place(where, bool(tensors), distinct(call for place in listed for call in place.factories))
+    factories = (
+        distinct(call for place in listed for call in place.factories) if where <= Where.UNKNOWN else ()
+    )
+    return Place(where, bool(tensors), factories)
 
 
 def _either(places: Iterable[Place]) -> Place:
+    """A variable that is a new or CPU tensor on some paths is not known to be on the device."""
     listed = [place for place in places if place.where]
     wheres = {place.where for place in listed}
-    where = Where.UNKNOWN if {Where.HOST, Where.DEVICE} <= wheres else max(wheres, default=Where.NO_TENSOR)
-    factories = distinct(call for place in listed for call in place.factories) if where is Where.NEW else ()
+    factories = distinct(call for place in listed for call in place.factories)
+    where = max(wheres, default=Where.NO_TENSOR)
+    unplaced = any(place.factories for place in listed if place.where <= Where.UNKNOWN)
+    if len(wheres) > 1 and (unplaced or Where.HOST in wheres):
+        return Place(Where.UNKNOWN, any(place.tensor for place in listed), factories)
     return Place(where, any(place.tensor for place in listed if place.where is where), factories)
 
 
@@ -146,7 +166,7 @@ def _of_value(program: Program, value: Value) -> Place:
         return place_of(program, value.node, value.frame)
     if isinstance(value, Part):
         whole = _of_value(program, value.whole)
-        return whole if whole.where is Where.NEW else Place(whole.where)
+        return whole if whole.factories else Place(whole.where)
     return _parameter(program, value.parameter, None) if isinstance(value, Given) else _UNKNOWN
 
 
@@ -179,12 +199,13 @@ def _parameter(program: Program, parameter: ast.arg, frame: Frame | None) -> Pla
     if is_number and not any(name.endswith("Tensor") for name in annotated):
         return _NOTHING
     used = reads(parameter, parameter.arg)
-    moves = [call for read in used if (call := method_called_on(read)) and move_of(program, call, None)]
+    named = scope.loads.get(parameter.arg, ())
+    moves = [call for read in named if (call := method_called_on(read)) and move_of(program, call, None)]
     if any(move_of(program, call, None) is not Move.TO_HOST for call in moves):
         return _UNKNOWN
     if frame is not None and frame.call is not None and (given := argument_for(parameter, frame)):
         passed = place_of(program, given, frame.caller)
-        if passed.where is not Where.UNKNOWN:
+        if passed.where is not Where.UNKNOWN or passed.factories:
             return passed
     if any(last_name(parent(read)) in ("device", "is_cuda") for read in used) and not is_self(used[0]):
         return _ON_DEVICE
@@ -193,23 +214,49 @@ def _parameter(program: Program, parameter: ast.arg, frame: Frame | None) -> Pla
     found = callers_of(program, scope) if frame is None or frame.call is None else None
     sites = [(argument_for(parameter, site), site.caller) for site in found.frames] if found else []
     passed_in = [place_of(program, given, caller) for given, caller in sites if given is not None]
-    if any(place.where is not Where.UNKNOWN for place in passed_in):
-        return _either(passed_in)._replace(factories=())
-    if scope.owner and is_model_class(program, scope.owner) and phase(program, scope) is not Phase.SETUP:
-        return Place(Where.DEVICE)
-    is_api = found is not None and not found.frames and phase(program, scope) is not Phase.SETUP
-    return Place(Where.OUTSIDE if is_api else Where.UNKNOWN)
+    passed = _either(passed_in)
+    if passed.where is Where.OUTSIDE and not passed.tensor:
+        return _UNKNOWN
+    if passed_in and (passed.where is not Where.UNKNOWN or passed.factories):
+        return passed
+    if found is None or phase(program, scope) is Phase.SETUP:
+        return _UNKNOWN
+    if scope.owner and is_model_class(program, scope.owner):
+        return (
+            Place(Where.DEVICE)
+            if not found.frames or _binding_is_tensor(program, parameter, parameter.arg)
+            else _UNKNOWN
+        )
+    return _UNKNOWN if found.frames or _handles_host_data(program, scope) else Place(Where.OUTSIDE)
+
+
+def _handles_host_data(program: Program, scope: Scope) -> bool:
+    """Code that loads data, or works with NumPy arrays or images, is not meant for device tensors."""
+    module, root = scope.module, program.project.root
+    place = module.path.relative_to(root) if module.path.is_relative_to(root) else module.path
+    if _DATA_PATH.search(place.as_posix()) or any(
+        _MEDIA.search(ast.unparse(item)) for item in module.imports
+    ):
+        return True
+    converts = any(last_name(call.func) in ("numpy", "from_numpy") for call in scope.calls)
+    return converts or any(
+        name.startswith(HOST_PACKAGES) for call in scope.calls for name in called(program, call)
+    )
+
+
+def is_annotated_tensor(binding: ast.AST) -> bool:
+    annotation = getattr(binding, "annotation", None)
+    match annotation:
+        case ast.Subscript(value=outer, slice=inner) if last_name(outer) == "Optional":
+            annotation = inner
+        case ast.BinOp(left=inner, right=ast.Constant(value=None)):
+            annotation = inner
+    return annotation is not None and last_name(annotation).endswith("Tensor")
 
 
 @query(cycle=False)
 def _binding_is_tensor(program: Program, binding: ast.AST, name: str) -> bool:
-    if isinstance(binding, ast.arg) and binding.annotation is not None:
-        text = ast.unparse(binding.annotation)
-        if "Tensor" in text and not any(
-            word in text.lower() for word in ("list", "tuple", "dict", "sequence", "union")
-        ):
-            return True
-    return any(shows_tensor(program, read) for read in reads(binding, name))
+    return is_annotated_tensor(binding) or any(shows_tensor(program, read) for read in reads(binding, name))
 
 
 def is_used_as_tensor(program: Program, name: ast.Name) -> bool:
@@ -250,7 +297,7 @@ def _attribute(program: Program, node: ast.Attribute, frame: Frame | None) -> Pl
         if node.attr in ("weight", "bias") and not is_self(node.value) and own_model_class(program, node):
             return _ON_DEVICE
         found = values_of(program, node, frame)
-        known = _either(_of_value(program, value) for value in found if isinstance(value, Made))
+        known = _either(_of_value(program, value) for value in found if isinstance(whole_of(value), Made))
         return known if known.where or all(isinstance(value, Made) for value in found) else _UNKNOWN
     whole = place_of(program, node.value, frame)
     return Place(whole.where) if whole.where >= Where.HOST else _UNKNOWN
@@ -272,7 +319,7 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
         return Place(Where.HOST)
     if (device := keyword(call, "device")) and names and names[0].startswith("torch."):
         if isinstance(device, ast.Attribute) and device.attr == "device" and not is_self(device.value):
-            if (like := place_of(program, device.value, frame)).where in (Where.NEW, Where.HOST):
+            if (like := place_of(program, device.value, frame)).factories or like.where is Where.HOST:
                 return like
         return Place(Where.HOST if move_to(program, device, frame) is Move.TO_HOST else Where.DEVICE, True)
     if made := factory_name(program, call, frame):
@@ -288,8 +335,9 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
         )
     given = [place_of(program, node, frame) for node in call.args]
     if names and all(found.startswith("torch.") for found in names):
-        first = [given[0]._replace(tensor=True)] if given and given[0].where else []
-        return _combined([*first, *given[1:]]) if given else _UNKNOWN
+        if given and given[0].where and (len(given) == 1 or name not in ELEMENTWISE):
+            given[0] = given[0]._replace(tensor=True)
+        return _combined(given) if given else _UNKNOWN
     if (
         receiver is not None
         and not names
@@ -309,6 +357,8 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
         )
         if found:
             return _of_values(program, found)
+    if names and names[0].startswith("math."):
+        return _NOTHING
     if names and name not in (
         "sum",
         "abs",
@@ -323,6 +373,4 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
     ):
         return _UNKNOWN
     passed = _combined([place_of(program, node, frame) for node in arguments_of(call)])
-    if is_self(root_of(call.func)) and own_model_class(program, call) and passed.where is not Where.HOST:
-        return Place(Where.DEVICE, passed.tensor)
-    return Place(passed.where, passed.tensor) if passed.where is Where.DEVICE or names else _UNKNOWN
+    return passed if passed.where is Where.DEVICE or names else _UNKNOWN

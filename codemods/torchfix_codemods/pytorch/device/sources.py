@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.conditions import guards
-from torchfix_codemods.analysis.definitions import defining_scope, definitions, reaching, stores
+from torchfix_codemods.analysis.definitions import defining_scope, definitions, reaching, reads, stores
 from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made
 from torchfix_codemods.analysis.parameters import argument_for, default_of, named_parameters
@@ -37,7 +37,7 @@ from torchfix_codemods.pytorch.device.layers import (
 from torchfix_codemods.pytorch.device.moves import Move, destination, is_dtype, move_of
 from torchfix_codemods.pytorch.device.placement import (
     Where,
-    is_used_as_tensor,
+    is_annotated_tensor,
     items_of,
     place_of,
     shows_tensor,
@@ -161,7 +161,7 @@ def _is_one_tensor(program: Program, node: ast.expr, frame: Frame | None, certai
     assigned = [getattr(parent(binding), "value", None) for binding in definitions(node)]
     if any(isinstance(value, ast.Constant | ast.List | ast.Tuple | ast.ListComp) for value in assigned):
         return False
-    return is_used_as_tensor(program, node) or (
+    return _proven_tensor(program, node) or (
         all(map(_gives_one_tensor, assigned)) and place_of(program, node, frame).tensor
     )
 
@@ -247,9 +247,7 @@ def _in_scope(program: Program, at: ast.expr) -> Iterator[str]:
         feeds_layer = (
             call is not None and call.args[:1] == [name] and is_placed_model(program, call.func, None)
         )
-        if (feeds_layer or contains(at, name)) and (
-            shows_tensor(program, name) or is_used_as_tensor(program, name)
-        ):
+        if (feeds_layer or contains(at, name)) and (_proven_tensor(program, name)):
             if place_of(program, name, None).where is Where.DEVICE and is_available(name, at):
                 yield f"{name.id}.device"
     for parameter in named_parameters(scope):
@@ -287,3 +285,14 @@ def own_class(node: ast.AST) -> object:
 def _runs_whenever(node: ast.expr, at: ast.expr) -> bool:
     """No test protects the one and not the other, so the name is not None at `at` either."""
     return set(guards(node)) <= set(guards(at))
+
+
+def _proven_tensor(program: Program, name: ast.Name) -> bool:
+    """Wherever this read runs, so does one of the same value that would fail on anything but a tensor."""
+    bindings = definitions(name)
+    if len(bindings) == 1 and is_annotated_tensor(bindings[0]):
+        return True
+    same = (
+        read for binding in bindings[:1] for read in reads(binding, name.id) if definitions(read) == bindings
+    )
+    return any(shows_tensor(program, read) and _runs_whenever(read, name) for read in same)

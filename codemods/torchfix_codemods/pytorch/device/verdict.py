@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.conditions import guards
-from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.search import calls_named
 from torchfix_codemods.analysis.syntax import brief, call_taking, statement_of
@@ -18,7 +18,7 @@ from torchfix_codemods.pytorch.facts import sets_default_device
 from torchfix_codemods.pytorch.models import Phase, is_lightning, outermost_function, phase
 from torchfix_codemods.pytorch.tensors import is_in_place
 
-_ABOUT_DEVICES = re.compile(r"cuda|gpu|cpu|device|mps|xla|gloo|nccl", re.IGNORECASE)
+_ABOUT_DEVICES = re.compile(r"cuda|gpu|cpu|device|mps|xla|gloo|nccl|fx_proxy", re.IGNORECASE)
 _MAX_GROUP = 12
 
 
@@ -30,6 +30,8 @@ class Verdict(NamedTuple):
     doubt: str | None = None
     # Why there can be no rewrite, with the place that shows it.
     obstacle: tuple[ast.AST, str] | None = None
+    # The other factories of this file that are combined with it: moving only some would break the program.
+    companions: "tuple[Verdict, ...]" = ()
 
 
 def unplaced(program: Program) -> list[Factory]:
@@ -80,6 +82,12 @@ def judge(program: Program, factory: Factory, aggressive: bool) -> Verdict | Non
                 else None
             )
         verdict = verdict._replace(doubt=verdict.doubt or theirs.doubt)
+        if module_of(call) is not module_of(factory.call):
+            verdict = verdict._replace(
+                doubt=verdict.doubt or f"`{brief(call)}` in {module_of(call).path.name} has to move too"
+            )
+        elif call is not factory.call:
+            verdict = verdict._replace(companions=(*verdict.companions, theirs))
         group += [
             other
             for other in dict.fromkeys(journey_of(program, call, member.rank).companions)

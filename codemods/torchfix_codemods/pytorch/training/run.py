@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.callers import with_callers
 from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
-from torchfix_codemods.analysis.model import distinct
+from torchfix_codemods.analysis.model import call_of, distinct
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.syntax import arguments_of, is_self, path_of, receiver_of
+from torchfix_codemods.analysis.syntax import arguments_of, contains, is_self, path_of, receiver_of
 from torchfix_codemods.analysis.timeline import Kind, Step, Timeline
 from torchfix_codemods.analysis.values import callees, objects_of
 from torchfix_codemods.pytorch.autograd import Overlap, overlap
@@ -290,6 +290,10 @@ class Run:
         loops = step.step.loops
         shared = [loop for loop in loops if loop in self.feeding(step)[-1].step.loops]
         if not shared and (loops or self._cleared_in_hooks()):
+            return True
+        # An optimizer that is built anew in each iteration comes with new parameters.
+        built = filter(None, map(call_of, optimizer.subject.objects))
+        if shared and any(contains(shared[-1], call) for call in built):
             return True
         for other in self.timeline.steps:
             if other.kind is Kind.JOIN or other.loops[: len(shared)] != tuple(shared):

@@ -1,14 +1,12 @@
-import ast
 from collections.abc import Iterator
 from functools import partial
 
-from torchfix_codemods.analysis.index import module_of
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import brief, keyword
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.arguments import set_keyword
 from torchfix_codemods.edits.expressions import append_call
-from torchfix_codemods.findings import Severity
+from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.device.journey import Contact
 from torchfix_codemods.pytorch.device.verdict import Verdict, judge, move_at_meeting, unplaced
 from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
@@ -92,16 +90,26 @@ def _repair(program: Program, verdict: Verdict) -> Repair | str:
     note = f"; {verdict.doubt}" if verdict.doubt else ""
     if verdict.obstacle:
         return f"{verdict.obstacle[1]}; pass the device in, or move the tensor where it is needed"
-    if verdict.device and factory.takes_device:
-        code = verdict.device.code
-        return level(f"pass `device={code}`{note}", partial(set_keyword, factory.call, "device", code))
-    if keyword(factory.call, "requires_grad"):
-        return "moving it afterwards would give a tensor that is no leaf; pass `device=`"
-    node: ast.expr = factory.call
     if verdict.device:
-        code = verdict.device.code
-    elif (later := move_at_meeting(program, factory)) and module_of(later[0]) is module_of(node):
+        how = "pass `device={}`" if factory.takes_device else "move it with `.to({})`"
+        return level(how.format(verdict.device.code) + note, partial(_place_all, verdict))
+    if later := move_at_meeting(program, factory):
         node, code = later
-    else:
-        return "no device is in scope; pass one in, or move the tensor where it is needed"
-    return level(f"move it with `.to({code})`{note}", partial(append_call, node, f"to({code})"))
+        return level(
+            f"move it with `.to({code})` where it is used{note}", partial(append_call, node, f"to({code})")
+        )
+    return "no device is in scope; pass one in, or move the tensor where it is needed"
+
+
+def _place_all(verdict: Verdict) -> Iterator[Edit]:
+    for member in (verdict, *verdict.companions):
+        assert member.device is not None
+        call, code = member.factory.call, member.device.code
+        if member.factory.takes_device:
+            yield from set_keyword(call, "device", code)
+        elif keyword(call, "requires_grad"):
+            raise Declined(
+                "it takes no `device=`, and moving it afterwards would give a tensor that is no leaf"
+            )
+        else:
+            yield from append_call(call, f"to({code})")

@@ -2,9 +2,10 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from torchfix_codemods.analysis.callers import family
 from torchfix_codemods.analysis.classes import lineage, own_attributes
 from torchfix_codemods.analysis.definitions import stores
-from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Made
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import brief, position
@@ -41,7 +42,7 @@ def unregistered_tensor(context: Context) -> Iterator[Report]:
     ## Fix safety
 
     Unsafe: a buffer also follows `.half()`, and DDP broadcasts it. It is not persistent, so that existing
-    checkpoints still load. There is no fix outside an `nn.Module`, or if the tensor also serves CPU code.
+    checkpoints still load. There is no fix if the tensor also serves CPU code.
     """
     program = context.program
     seen = set()
@@ -55,7 +56,7 @@ def unregistered_tensor(context: Context) -> Iterator[Report]:
             for m in clashes(journey)
             if m.contact is not Contact.BESIDE and scope_of(m.node).name != "__init__"
         ]
-        if later and scope_of(factory.call).module is context.module:
+        if later and (cls := own_model_class(program, store)) and not _is_replaced_later(program, cls, store):
             seen.add(store)
             yield Report(
                 store,
@@ -63,40 +64,31 @@ def unregistered_tensor(context: Context) -> Iterator[Report]:
                 f"and then meets `{brief(later[0].partner)}`",
                 f"`{brief(journey.host_uses[0])}` needs it on the CPU"
                 if journey.host_uses
-                else _repair(program, store),
+                else _repair(program, cls, store),
                 [(later[0].node, "used on the device here")],
             )
 
 
-def _repair(program: Program, store: ast.Attribute) -> Repair | str:
-    cls, statement = own_model_class(program, store), parent(store)
-    if cls is None:
-        return "the class is no `nn.Module`; give it a device, or move the tensor where it is used"
-    ancestors = lineage(program, cls)
-    assigned = [
-        node for one in ancestors for node in own_attributes(one, program.library.setters).get(store.attr, ())
-    ]
-    earlier = [node for node in stores(scope_of(store)).get(ast.unparse(store), ()) if node is not store]
-    if (
-        earlier
-        or any(store.attr in one.bindings for one in ancestors)
-        or any(scope_of(n).name == "__init__" and n is not store for n in assigned)
-    ):
+def _is_replaced_later(program: Program, cls: Scope, store: ast.Attribute) -> bool:
+    """A placeholder or a cache, which other methods rebuild."""
+    tables = (own_attributes(member, program.library.setters) for member in family(program, cls))
+    return any(scope_of(node).name != "__init__" for table in tables for node in table.get(store.attr, ()))
+
+
+def _repair(program: Program, cls: Scope, store: ast.Attribute) -> Repair | str:
+    statement, ancestors = parent(store), lineage(program, cls)
+    inherited = any(store.attr in own_attributes(one, program.library.setters) for one in ancestors[1:])
+    repeated = len(stores(scope_of(store))[ast.unparse(store)]) > 1
+    if inherited or repeated or any(store.attr in one.bindings for one in ancestors):
         return "the attribute is also set elsewhere, and `register_buffer` refuses an existing name"
     value = getattr(statement, "value", None)
-    if (
-        not isinstance(statement, ast.Assign | ast.AnnAssign)
-        or value is None
-        or not _holds_one_tensor(program, value)
-    ):
+    if not isinstance(statement, ast.stmt) or value is None or not _holds_one_tensor(program, value):
         return "the attribute does not hold the tensor itself; register each tensor as a buffer"
     if not _follows_module_init(statement):
         return "`super().__init__()` has not run yet at this line"
     opening = f"{code_of(store.value)}.register_buffer({quoted(store, store.attr)}, "
-    return unsafe(
-        "register it as a non-persistent buffer",
-        partial(replace_assignment, statement, opening, ", persistent=False)"),
-    )
+    edits = partial(replace_assignment, statement, opening, ", persistent=False)")
+    return unsafe("register it as a non-persistent buffer", edits)
 
 
 def _holds_one_tensor(program: Program, value: ast.expr) -> bool:

@@ -109,7 +109,7 @@ def _float(context: Context, attention: Attention, mask: Mask) -> Report | None:
 
 
 def _integer(attention: Attention, mask: Mask) -> Report | None:
-    if mask.integer is None or attention.signature.kernel is Kernel.ADDITIVE:
+    if mask.integer is None or attention.signature.kernel is Kernel.ADDITIVE or Kind.FOLLOWS in mask.kinds:
         return None
     repair: Repair | str = (
         "True means ignore in this layer: pass `mask == 0` if 1 means keep, else `mask.bool()`"
