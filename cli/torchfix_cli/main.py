@@ -12,6 +12,7 @@ import typer
 from torchfix_cli.commands.apply import apply
 from torchfix_cli.commands.check import check
 from torchfix_cli.commands.manual import explain, rules
+from torchfix_cli.commands.pr import pr
 from torchfix_cli.commands.shared import Version
 from torchfix_cli.output.plain import complain
 from torchfix_cli.problems import Refusal, cause
@@ -22,7 +23,7 @@ _BROKEN_PIPE = 141
 _GIT_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for _command in (apply, check, rules, explain):
+for _command in (apply, check, pr, rules, explain):
     app.command()(_command)
 
 

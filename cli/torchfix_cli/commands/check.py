@@ -7,6 +7,7 @@ import typer
 
 from torchfix_cli.commands.shared import Shared, with_shared_options
 from torchfix_cli.config.options import Format
+from torchfix_cli.output import annotations, sarif
 from torchfix_cli.output.json_report import json_report
 from torchfix_cli.output.plain import print_concise, print_problems, write_bytes
 from torchfix_cli.plan import Outcome
@@ -19,7 +20,10 @@ def check(
     output_format: Annotated[
         Format | None,
         typer.Option(
-            "--format", help="text (the default), concise or json.", metavar="FORMAT", show_default=False
+            "--format",
+            help="text (the default), concise, json, sarif or github.",
+            metavar="FORMAT",
+            show_default=False,
         ),
     ] = None,
     since: Annotated[
@@ -65,6 +69,10 @@ def show_findings(outcome: Outcome, output_format: Format, shared: Shared) -> No
             summary.summarise_check(screen, outcome, shared.rerun)
     elif output_format is Format.JSON:
         write_bytes(json_report(outcome))
+    elif output_format is Format.SARIF:
+        write_bytes(sarif.render(outcome))
+    elif output_format is Format.GITHUB:
+        write_bytes(annotations.render(outcome))
     else:
         print_concise(outcome.remaining)
     print_problems(outcome, shared.quiet)
