@@ -1,7 +1,7 @@
 """One walk over a file's tree: parents, scopes, and tables of names, attributes and calls."""
 
 import ast
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
@@ -62,8 +62,16 @@ class Module:
         self.calls: dict[str, list[ast.Call]] = defaultdict(list)
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)
         self.imports: list[ast.Import | ast.ImportFrom] = []
+        self.nodes: list[ast.AST] = []
         _Indexer(self).run()
         self.calls, self.attributes = dict(self.calls), dict(self.attributes)
+
+    def discard(self) -> None:
+        """Free the tree now. Its parent links are cycles, which the collector takes far longer to undo."""
+        for scope in list(self.scopes.values()):
+            vars(scope).clear()
+        deque(map(dict.clear, map(vars, self.nodes)), maxlen=0)
+        vars(self).clear()
 
 
 def parent(node: ast.AST) -> ast.AST:
@@ -164,6 +172,8 @@ class _Indexer:
             return
         if kind is ast.Constant:
             return
+        # Once these are cleared, nothing holds the names and constants below them.
+        self.module.nodes.append(node)
         if kind is ast.Attribute:
             self.module.attributes[node.attr].append(node)
             self.visit(node.value, node, scope)

@@ -28,6 +28,8 @@ class Library(Protocol):
     setters: frozenset[str]
     # The method that runs when an object is called, if it has no `__call__`.
     call_method: str
+    # Methods so common on the library's own objects that their receivers are not worth following.
+    plain_methods: frozenset[str]
 
     def inside(self, program: "Program", value: "Value") -> "Values | None":
         """What a wrapper stands in for, such as `m` for `m.to(device)`."""

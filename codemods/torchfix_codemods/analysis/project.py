@@ -1,6 +1,5 @@
 """The files of a project, read, searched and parsed on demand."""
 
-import gc
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -10,7 +9,7 @@ from torchfix_codemods.analysis.index import Module
 from torchfix_codemods.source.file import MAX_CODE_BYTES, Source, Unreadable, check_size
 
 # A tree and its index take about 40 times the size of the source.
-_PARSED_BYTES_KEPT = 8 * 2**20
+_PARSED_BYTES_KEPT = 14 * 2**20
 # Scanning every file for a name is cheaper than indexing all names until about this many searches.
 _SCANS_BEFORE_INDEXING = 60
 _WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else 32 for byte in range(256))
@@ -31,7 +30,8 @@ class Project:
         self.paths = sorted(self._path_set, key=str)
         self.max_bytes = max_bytes
         self._data = dict(overlay or {})
-        self._modules: dict[Path, Module | None] = {}
+        self._modules: dict[Path, Module] = {}
+        self._unreadable: set[Path] = set()
         self._parsed_bytes = 0
         self._mentions: dict[str, list[Path]] = {}
         # Facts about the whole project. They hold no syntax nodes, so they outlive `trim`.
@@ -46,27 +46,28 @@ class Project:
 
     def load(self, path: Path) -> Module:
         """Raises `OSError` or `Unreadable`."""
-        module = self._modules.get(path)
+        module = self._modules.pop(path, None)
         if module is None:
-            module = self._modules[path] = Module(Source(path, self.read(path), self.max_bytes))
+            module = Module(Source(path, self.read(path), self.max_bytes))
             self._parsed_bytes += len(module.source.text)
+        self._modules[path] = module  # the most recently used come last
         return module
 
     def module(self, path: Path) -> Module | None:
         """A file as context for another: one that cannot be read is passed over."""
-        if path not in self._modules:
+        if path not in self._unreadable:
             try:
-                self.load(path)
+                return self.load(path)
             except (OSError, Unreadable):
-                self._modules[path] = None
-        return self._modules[path]
+                self._unreadable.add(path)
+        return None
 
     def trim(self) -> None:
-        """Bound memory. Call it only between files, because it ends the identity of all nodes."""
-        if self._parsed_bytes > _PARSED_BYTES_KEPT:
-            self._modules.clear()
-            self._parsed_bytes = 0
-            gc.collect()
+        """Bound memory. Call it only between files: the nodes of the modules that it drops become unusable."""
+        while self._parsed_bytes > _PARSED_BYTES_KEPT:
+            oldest = self._modules.pop(next(iter(self._modules)))
+            self._parsed_bytes -= len(oldest.source.text)
+            oldest.discard()
 
     def mentioning(self, name: str) -> list[Path]:
         """The files in which `name` stands as a whole word."""

@@ -5,7 +5,7 @@ import builtins
 from collections.abc import Iterator
 
 from torchfix_codemods.analysis import callers, classes, containers, namespaces
-from torchfix_codemods.analysis.definitions import definitions, reaching, stores
+from torchfix_codemods.analysis.definitions import defining_scope, definitions, reaching, stores
 from torchfix_codemods.analysis.index import FunctionNode, last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import (
     Class,
@@ -27,7 +27,14 @@ from torchfix_codemods.analysis.model import (
 )
 from torchfix_codemods.analysis.parameters import argument_for, default_of, is_variadic, open_parameters
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.syntax import decorators, literal, path_of, positional_parameters
+from torchfix_codemods.analysis.syntax import (
+    decorators,
+    is_self,
+    literal,
+    path_of,
+    positional_parameters,
+    root_of,
+)
 
 MAX_CALL_DEPTH = 6
 _MAX_VALUES = 24
@@ -107,7 +114,11 @@ def _part(program: Program, whole: Value, key: Key) -> Values:
     elif (contents := containers.contents(program, whole, key)) is not None:
         return contents
     elif inner := program.library.inside(program, whole):
-        found = distinct(part for part in parts(program, inner, key) if not isinstance(part, Part))
+        # A wrapper such as `ModuleDict` shows the keys of its dictionary as attributes.
+        keys = (key, key.name) if isinstance(key, Field) else (key,)
+        found = distinct(
+            part for one in keys for part in parts(program, inner, one) if not isinstance(part, Part)
+        )
     return found or (Part(whole, key),)
 
 
@@ -143,7 +154,7 @@ def constants_of(program: Program, node: ast.AST, frame: Frame | None = None) ->
 def callees(program: Program, call: ast.Call, frame: Frame | None) -> tuple[Frame, ...]:
     """The activations of project functions that this call can start."""
     found = []
-    for target in objects_of(program, call.func, frame):
+    for target in _targets(program, call, frame):
         functions: Values = (target,)
         if isinstance(target, Class):
             functions = classes.method(program, Instance(target.scope, call, frame), "__init__")
@@ -157,6 +168,25 @@ def callees(program: Program, call: ast.Call, frame: Frame | None) -> tuple[Fram
     return tuple(found)
 
 
+def _targets(program: Program, call: ast.Call, frame: Frame | None) -> Values:
+    function = call.func
+    if isinstance(function, ast.Attribute) and function.attr in program.library.plain_methods:
+        if not may_be_imported(function) and not is_self(root_of(function)):
+            return ()
+    return objects_of(program, function, frame)
+
+
+def may_be_imported(function: ast.expr) -> bool:
+    """False for a method of a local variable, which spares following `x` in `x.view()` through its callers."""
+    root = root_of(function)
+    if not isinstance(root, ast.Name):
+        return False
+    if root is function or (isinstance(function, ast.Attribute) and function.value is root and is_self(root)):
+        return True
+    home = defining_scope(root.id, scope_of(root))
+    return home is None or home.outer is None or any(isinstance(b, ast.alias) for b in home.bindings[root.id])
+
+
 def can_enter(callee: Frame) -> bool:
     return callee.depth <= MAX_CALL_DEPTH and not (callee.caller and callee.caller.runs(callee.scope))
 
@@ -165,7 +195,7 @@ def _result(program: Program, call: ast.Call, frame: Frame | None) -> Iterator[V
     if (looked_up := containers.lookup(program, call, frame)) is not None:
         yield from looked_up
         return
-    targets = objects_of(program, call.func, frame)
+    targets = _targets(program, call, frame)
     yield from (Instance(target.scope, call, frame) for target in targets if isinstance(target, Class))
     # What comes out of a model is left opaque: following it would walk through every layer.
     if not targets or not all(isinstance(target, Class | Function) for target in targets):

@@ -8,6 +8,7 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import arguments_of, call_taking, method_called_on, receiver_of
 from torchfix_codemods.analysis.values import callees, values_of
 from torchfix_codemods.pytorch.names import built_by, calls
+from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS
 
 _RETURN_SELF = frozenset(
     {
@@ -23,6 +24,32 @@ _RETURN_SELF = frozenset(
         "requires_grad_",
         "to_empty",
     }
+)
+_BUILTIN_METHODS = frozenset(
+    [
+        "to",
+        "cpu",
+        "cuda",
+        "item",
+        "tolist",
+        "numpy",
+        "append",
+        "extend",
+        "items",
+        "keys",
+        "values",
+        "format",
+        "join",
+        "strip",
+        "lower",
+        "startswith",
+        "endswith",
+        "replace",
+        "info",
+        "warning",
+        "warning_once",
+        "debug",
+    ]
 )
 _PARALLEL = frozenset({"DistributedDataParallel", "DataParallel", "FullyShardedDataParallel"})
 # Functions that wrap their first argument, by package.
@@ -45,6 +72,9 @@ class Torch:
     )
     setters = frozenset({"register_buffer", "register_parameter", "add_module", "register_module"})
     call_method = "forward"
+    plain_methods = frozenset(
+        {*OPERATIONS, *(f"{name}_" for name in OPERATIONS), *METADATA, *_BUILTIN_METHODS}
+    )
 
     def inside(self, program: Program, value: Value) -> Values | None:
         if isinstance(value, Part):

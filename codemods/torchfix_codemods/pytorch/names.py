@@ -4,12 +4,10 @@ import ast
 from collections.abc import Collection
 
 from torchfix_codemods.analysis.classes import external_bases
-from torchfix_codemods.analysis.definitions import defining_scope
-from torchfix_codemods.analysis.index import Scope, scope_of
+from torchfix_codemods.analysis.index import Scope
 from torchfix_codemods.analysis.model import Class, Frame, Instance, Made, Value, call_of
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import root_of
-from torchfix_codemods.analysis.values import names_of, values_of
+from torchfix_codemods.analysis.values import may_be_imported, names_of, values_of
 
 LIGHTNING = ("lightning.", "pytorch_lightning.", "lightning_fabric.")
 
@@ -27,20 +25,7 @@ def is_one_of(name: str, prefix: Prefix, last: Collection[str] | None = None) ->
 
 def called(program: Program, call: ast.Call, frame: Frame | None = None) -> tuple[str, ...]:
     """The dotted names of the library functions and classes that the call can be of."""
-    return names_of(program, call.func, frame) if _may_be_imported(call.func) else ()
-
-
-def _may_be_imported(function: ast.expr) -> bool:
-    """Spares following `x` in `x.view()` back through all its callers."""
-    root = root_of(function)
-    if not isinstance(root, ast.Name):
-        return False
-    if root is function or (
-        isinstance(function, ast.Attribute) and function.value is root and root.id == "self"
-    ):
-        return True
-    home = defining_scope(root.id, scope_of(root))
-    return home is None or home.outer is None or any(isinstance(b, ast.alias) for b in home.bindings[root.id])
+    return names_of(program, call.func, frame) if may_be_imported(call.func) else ()
 
 
 def calls(

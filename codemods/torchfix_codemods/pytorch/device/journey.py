@@ -110,6 +110,8 @@ class Journey:
     moved: bool = False
     host_uses: list[ast.AST] = field(default_factory=list)
     indexes: bool = False
+    # Device tensors are assigned into it, which copies them to the CPU.
+    is_filled: bool = False
     # Uses whose needs are not known: unseen callables, and partners that may be anywhere.
     doubts: list[ast.AST] = field(default_factory=list)
     escapes: list[Use] = field(default_factory=list)
@@ -265,6 +267,9 @@ class _Traveller:
             self.meet(Contact.TENSOR, node, indices[0])
         elif isinstance(update := parent(holder), ast.AugAssign) and update.target is holder:
             self.combine(node, [update.value], None, is_target=True)
+        elif isinstance(update, ast.Assign) and holder in update.targets:
+            place = place_of(self.program, update.value, self.frame)
+            self.found.is_filled |= place.where is Where.DEVICE and place.tensor
         elif isinstance(holder.ctx, ast.Load):
             items = holder.slice.elts if isinstance(holder.slice, ast.Tuple) else [holder.slice]
             kept = any(
@@ -354,7 +359,7 @@ class _Traveller:
                 name == "copy_" or keyword(call, "device") is not None
             )
         elif any(found.startswith("torch.nn.init.") for found in names) or (
-            name in ("sum", "abs", "rearrange", "Variable") and not use.keys
+            name in ("sum", "abs", "rearrange", "Variable", "list", "tuple") and not use.keys
         ):
             self.derive(call, None if name == "sum" else self.rank)
         elif name.endswith("_like") or (name == "repeat" and names):
@@ -418,12 +423,13 @@ class _Traveller:
         else:
             self.found.doubts.append(call)
 
-    def is_criterion(self, call: ast.Call) -> bool:
-        """Unseen code may move its arguments itself. A callable that takes two tensors, as a loss does, rarely will."""
+    def needs_one_device(self, call: ast.Call) -> bool:
+        """Unseen code may move its arguments itself. A model or loss that is held in a variable rarely will."""
         cls = own_model_class(self.program, call)
         held = isinstance(call.func, ast.Name) or is_self(receiver_of(call))
-        is_pair = held and len(call.args) == 2 and not called(self.program, call, self.frame)
-        return is_pair or (cls is not None and is_lightning(self.program, cls))
+        return (held and not called(self.program, call, self.frame)) or (
+            cls is not None and is_lightning(self.program, cls)
+        )
 
     def callable(self, node: ast.expr, call: ast.Call, others: list[ast.expr]) -> None:
         layer = torch_layer(self.program, call.func, self.frame)
@@ -434,7 +440,7 @@ class _Traveller:
             self.meet(Contact.LAYER, node, call.func)
         elif (
             beside := next((o for o, place in places if place.where is Where.DEVICE and place.tensor), None)
-        ) and self.is_criterion(call):
+        ) and self.needs_one_device(call):
             self.meet(Contact.BESIDE, node, beside, excused=not self.rank)
         else:
             self.found.doubts.append(call)

@@ -334,7 +334,7 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
             Place(Where.NEW, True, (call,)) if unplaced_factory(program, call) else Place(Where.UNKNOWN, True)
         )
     given = [place_of(program, node, frame) for node in call.args]
-    if names and all(found.startswith("torch.") for found in names):
+    if names and all(found.startswith(("torch.", "einops.")) for found in names):
         if given and given[0].where and (len(given) == 1 or name not in ELEMENTWISE):
             given[0] = given[0]._replace(tensor=True)
         return _combined(given) if given else _UNKNOWN
@@ -364,8 +364,6 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
         "abs",
         "max",
         "min",
-        "rearrange",
-        "repeat",
         "list",
         "tuple",
         "next",

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from torchfix_codemods.analysis.conditions import guards
 from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
+from torchfix_codemods.analysis.parameters import named_parameters
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.search import calls_named
-from torchfix_codemods.analysis.syntax import brief, call_taking, statement_of
+from torchfix_codemods.analysis.syntax import brief, call_taking, is_self, root_of, statement_of
 from torchfix_codemods.pytorch.device.factories import FACTORIES, Factory, unplaced_factory
 from torchfix_codemods.pytorch.device.journey import Contact, Journey, Meeting, journey_of
 from torchfix_codemods.pytorch.device.layers import own_model_class
@@ -18,7 +19,7 @@ from torchfix_codemods.pytorch.facts import sets_default_device
 from torchfix_codemods.pytorch.models import Phase, is_lightning, outermost_function, phase
 from torchfix_codemods.pytorch.tensors import is_in_place
 
-_ABOUT_DEVICES = re.compile(r"cuda|gpu|cpu|device|mps|xla|gloo|nccl|fx_proxy", re.IGNORECASE)
+_ABOUT_DEVICES = re.compile(r"cuda|gpu|cpu|mps|xla|gloo|nccl|fx_proxy|device(\.type| ==| is )", re.IGNORECASE)
 _MAX_GROUP = 12
 
 
@@ -53,7 +54,7 @@ def phase_at(program: Program, node: ast.AST) -> Phase | None:
 
 def depends_on_device(node: ast.AST) -> bool:
     """The author tests the device around this node, and so has thought about it."""
-    return any(_ABOUT_DEVICES.search(condition.text) for condition in guards(node))
+    return any(_ABOUT_DEVICES.search(condition.text) for condition in guards(node, early_exits=False))
 
 
 def clashes(journey: Journey) -> list[Meeting]:
@@ -104,14 +105,15 @@ def _alone(program: Program, factory: Factory, aggressive: bool) -> Verdict | No
         return None
     cls = own_model_class(program, call)
     failing = clashes(journey)
-    if not failing and (cls is None or journey.host_uses or journey.indexes or factory.is_random):
+    if not failing and (journey.host_uses or journey.indexes or factory.is_random):
         return None
     when = phase_at(program, call)
-    if when is Phase.SETUP or (not failing and when is not Phase.COMPUTE):
+    if when is Phase.SETUP or (not failing and when is Phase.BOTH):
         return None
     lightning = cls is not None and is_lightning(program, cls)
     if not failing:
-        return _without_clash(program, factory, journey, lightning, aggressive)
+        in_model = cls is not None and when is Phase.COMPUTE
+        return _without_clash(program, factory, journey, lightning and in_model, aggressive and in_model)
     meeting = failing[0]
     if journey.host_uses:
         use = journey.host_uses[0]
@@ -160,8 +162,8 @@ def _without_clash(
             doubt = f"what `{brief(journey.doubts[0])}` needs cannot be seen"
         elif meeting or len(returned) == len(journey.escapes):
             doubt = None
-    elif returned and factory.rank and not journey.doubts:
-        doubt = "callers may rely on getting a CPU tensor"
+    elif factory.rank and (hint := _hint(program, call, journey, bool(returned))):
+        doubt = hint
     elif not aggressive:
         return None
     device = device_at(program, call, journey.meetings)
@@ -184,3 +186,19 @@ def move_at_meeting(program: Program, factory: Factory) -> tuple[ast.expr, str] 
         "stack",
     )
     return (node, device.code) if device and device.exact and is_one_tensor else None
+
+
+def _hint(program: Program, call: ast.Call, journey: Journey, is_output: bool) -> str | None:
+    """Signs, short of a clash, that the tensor was meant to be on a device."""
+    leaves = any(isinstance(statement_of(use.node), ast.Return) for use in journey.escapes)
+    takes_device = any(parameter.arg == "device" for parameter in named_parameters(scope_of(call)))
+    in_model = own_model_class(program, call) is not None
+    if (is_output and in_model and not journey.doubts) or (leaves and (takes_device or journey.is_filled)):
+        return "callers may rely on getting a CPU tensor"
+    unseen = [
+        node for node in journey.doubts if isinstance(node, ast.Call) and scope_of(node) is scope_of(call)
+    ]
+    own = [node for node in unseen if is_self(root_of(node.func))] if in_model else []
+    if found := own or (unseen if takes_device else []):
+        return f"what `{brief(found[0])}` needs cannot be seen"
+    return None

@@ -4,11 +4,12 @@ import ast
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from torchfix_codemods.analysis.conditions import guards
 from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Made, call_of
 from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import brief, receiver_of, statement_of
+from torchfix_codemods.analysis.syntax import brief, literal, receiver_of, statement_of
 from torchfix_codemods.analysis.timeline import Kind, Step
 from torchfix_codemods.analysis.values import callees, values_of
 from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS
@@ -157,3 +158,20 @@ def _scaled_by(program: Program, step: Step, loss: ast.expr | None) -> Subject |
         ):
             return subject(program, scaler, value.frame)
     return None
+
+
+def may_reset(event: Event) -> bool:
+    """False for a write that only rescales gradients, or that drops those of some parameters by name."""
+    node = event.node
+    if node not in gradient_writes(scope_of(node)):
+        return True
+    if isinstance(node, ast.Call):
+        return last_name(node.func) in ("zero_", "fill_", "copy_") or any(
+            literal(arg, int) == 0 for arg in node.args
+        )
+    by_name = any(
+        isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.In) and literal(part.left, str)
+        for condition in guards(node, early_exits=False)
+        for part in ast.walk(condition.test)
+    )
+    return not by_name

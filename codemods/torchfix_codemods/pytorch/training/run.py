@@ -17,7 +17,14 @@ from torchfix_codemods.pytorch.models import is_lightning, is_model
 from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS, plain
 from torchfix_codemods.pytorch.training.accumulation import accelerator_around, is_rarer
-from torchfix_codemods.pytorch.training.events import EVENT_CALLS, Act, Event, classify, touches_gradients
+from torchfix_codemods.pytorch.training.events import (
+    EVENT_CALLS,
+    Act,
+    Event,
+    classify,
+    may_reset,
+    touches_gradients,
+)
 from torchfix_codemods.pytorch.training.optimizers import (
     Subject,
     first_arguments,
@@ -299,7 +306,9 @@ class Run:
             if other.kind is Kind.JOIN or other.loops[: len(shared)] != tuple(shared):
                 continue
             if event := self.events.get(other):
-                if event.act is Act.HIDDEN or self.clears(event, optimizer) is not Answer.NO:
+                if (event.act is Act.HIDDEN and may_reset(event)) or self.clears(
+                    event, optimizer
+                ) is not Answer.NO:
                     return True
             elif isinstance(other.node, ast.Call) and self._may_clear(other, other.node, optimizer):
                 return True

@@ -72,7 +72,7 @@ def factory_device(context: Context) -> Iterator[Report]:
 def _message(verdict: Verdict) -> str:
     start, meeting = f"`{brief(verdict.factory.call)}` is made on the CPU", verdict.meeting
     if meeting is None:
-        return f"{start}, whatever device the model is on"
+        return f"{start}, whatever device the other tensors are on"
     partner = f"`{brief(meeting.partner)}`"
     if meeting.excused:
         return (

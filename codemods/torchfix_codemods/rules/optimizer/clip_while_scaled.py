@@ -59,10 +59,10 @@ def clip_while_scaled(context: Context) -> Iterator[Report]:
             if (
                 scaled
                 and all(event.act is Act.BACKWARD for event in behind)
-                and module_of(clip.node) is context.module
+                and module_of(node := moves.seen_from(clip, step)) is context.module
             ):
                 yield Report(
-                    clip.node,
+                    node,
                     f"{clip.text} sees gradients that are still multiplied by the loss scale, so updates become tiny",
                     unsafe("unscale them first", partial(_unscale, run, clip, steps, scaled[0])),
                     [(scaled[0].node, "scales the gradients")],
@@ -84,8 +84,6 @@ def _unscale(run: Run, clip: Event, steps: list[Event], backward: Event) -> list
     if len({run.optimizer_of(other) for other in steps}) > 1:
         raise Declined("several optimizers follow; unscale those whose parameters are clipped")
     anchor = statement_of(moves.seen_from(clip, step))
-    if scope_of(anchor) is not scope_of(clip.node):
-        raise Declined("the scaler is not in scope at the clip")
     late = next((event for event in run.following(clip, Act.UNSCALE) if _unscales(event, step)), None)
     if late is not None:
         return move_before(
