@@ -1,15 +1,17 @@
 """The entry point: the commands, and the one place where failures become a line and an exit code."""
 
+import gc
 import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 import typer
 
 from torchfix_cli.commands.apply import apply
+from torchfix_cli.commands.bare import bare
 from torchfix_cli.commands.check import check
 from torchfix_cli.commands.manual import explain, rules
 from torchfix_cli.commands.pr import pr
@@ -22,9 +24,15 @@ _BROKEN_PIPE = 141
 # A git hook sets these for its own repository, and they would redirect a command meant for another.
 _GIT_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for _command in (apply, check, pr, rules, explain):
+_COMMANDS: tuple[Callable[..., int], ...] = (apply, check, pr, rules, explain)
+
+app, _bare_app = (
+    typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    for _ in range(2)
+)
+for _command in _COMMANDS:
     app.command()(_command)
+_bare_app.command()(bare)
 
 
 @app.callback()
@@ -35,11 +43,19 @@ def _torchfix(_version: Version = False) -> None:
     """
 
 
+def _is_bare(arguments: Sequence[str]) -> bool:
+    """`torchfix PATH...` has no command. A word that is neither a command nor a path is a mistyped command."""
+    if not arguments or arguments[0] in (*(command.__name__ for command in _COMMANDS), "-h", "--help"):
+        return False
+    first = arguments[0]
+    return not first.isalpha() or os.path.lexists(first)
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
     for name in _GIT_REDIRECTS:
         os.environ.pop(name, None)
-    command = typer.main.get_command(app)
+    command = typer.main.get_command(_bare_app if _is_bare(arguments) else app)
     # Not `command.main`, which draws usage errors over several lines and exits 1 on a closed pipe.
     try:
         with command.make_context("torchfix", list(arguments) or ["--help"]) as context:
@@ -93,4 +109,8 @@ def main() -> NoReturn:
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    # Syntax trees are most of the memory. Collecting them as they grow, or at exit, only costs time.
+    gc.disable()
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
