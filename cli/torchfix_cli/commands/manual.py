@@ -23,14 +23,23 @@ def rules() -> int:
 
 def explain(
     rule: Annotated[
-        str, typer.Argument(metavar="RULE", help="A code, a name or a pass.", show_default=False)
+        str,
+        typer.Argument(
+            metavar="RULE", help="A code, a name, a pass, or a piece of an error message.", show_default=False
+        ),
     ],
 ) -> int:
     """Show a rule's page: the bug, an example, and when the fix is safe."""
     try:
         found = rules_named(rule)
     except ValueError as error:
-        raise Refusal(str(error)) from None
+        from torchfix_cli.diagnosis.messages import rules_quoting
+
+        found = rules_quoting(rule)
+        if not found:
+            is_name = len(rule.split()) < 2
+            unknown = "no rule explains that message; `torchfix rules` lists them"
+            raise Refusal(str(error) if is_name else unknown) from None
 
     from torchfix_cli.output.terminal.manual import show_page
     from torchfix_cli.output.terminal.screen import Screen

@@ -1,0 +1,94 @@
+"""What to look for, and how to get a better trace, when no finding is the cause."""
+
+from collections.abc import Iterator, Sequence
+
+from torchfix_cli.diagnosis.inplace import Modified, Role, own_writes, through_ddp
+from torchfix_cli.diagnosis.ranking import Candidate, at, where
+from torchfix_cli.diagnosis.trail import Trail
+from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
+from torchfix_codemods.rule import Rule
+
+_ANOMALY_MODE = (
+    "For a better trace, call `torch.autograd.set_detect_anomaly(True)` before training and diagnose the new "
+    "log: it will show the forward call that the failing gradient belongs to."
+)
+_LOOK_FOR = {
+    Role.BUFFER: "With DDP, look for two calls of the model before one backward pass: each call rewrites the "
+    "buffers, unless the wrapper is given `broadcast_buffers=False`.",
+    Role.WEIGHT: "Look for an `optimizer.step()` between a forward pass and its backward pass, as with two "
+    "losses, `retain_graph=True`, or a hidden state that is kept without `.detach()`.",
+    Role.ACTIVATION: "Look for your own write to it: `+=`, `x[i] = ...`, `inplace=True`, or a method such as "
+    "`relu_`. Write `x = x + y`, or change a `.clone()`.",
+}
+_DEVICES = (
+    "Print `.device` of each tensor in the operation that failed. Look for a batch or a model that was never "
+    "moved, a `.to(device)` whose result is dropped, and a layer made after the model was moved."
+)
+_MOST_LISTED = 3
+
+
+def advice(
+    trail: Trail, rules: Sequence[Rule], modified: Modified | None, rejected: Sequence[Candidate]
+) -> list[str]:
+    """`rejected` are the findings of these rules that the log does not support."""
+    lines = list(_position(trail))
+    if modified is not None:
+        lines += _in_place(trail, modified)
+    elif rules:
+        lines += [f"{rule.code} {rule.name} is one cause: {_lowered(rule.summary)}" for rule in rules]
+        if any(piece in rule.errors for rule in rules for piece in DEVICE_MISMATCH):
+            lines.append(_DEVICES)
+    if rules:
+        lines += _better_trace(trail, modified)
+    if found := [candidate.finding for candidate in rejected]:
+        places = [f"{f.code} at {where(f.location.path, f.location.cell, f.location.line)}" for f in found]
+        more = f" and {len(places) - _MOST_LISTED} more" if len(places) > _MOST_LISTED else ""
+        lines.append(
+            f"{', '.join(places[:_MOST_LISTED])}{more} can give the same message, but this log does not "
+            "lead there; see `torchfix check`."
+        )
+    return lines
+
+
+def _lowered(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:] if sentence[1:2] in " abcdefghijklmnopqrstuvwxyz" else sentence
+
+
+def _position(trail: Trail) -> Iterator[str]:
+    place = trail.failing
+    if trail.is_foreign:
+        last = next(frame for frame in reversed(trail.frames) if frame.is_users)
+        yield f"The traceback goes through `{last.path}`, which is not here; give its project as PATH."
+    elif place is not None and place.exact:
+        what = "The forward call that failed" if trail.forward else "Your last line in the traceback"
+        yield f"{what} is {at(place)}: `{place.outline.text(place.statement.cell, place.line)}`"
+    elif place is not None:
+        yield f"The line that failed has changed since the log was made; it was near {at(place)}."
+
+
+def _in_place(trail: Trail, modified: Modified) -> Iterator[str]:
+    if modified.reason:
+        yield f"{modified.reason[0].upper()}{modified.reason[1:]}."
+    roles = [role for role in Role if role in modified.possible]
+    if through_ddp(trail.error) is False and len(roles) > 1:
+        roles = [role for role in roles if role is not Role.BUFFER]
+    for role in sorted(roles, key=lambda role: role is not modified.likely):
+        yield _LOOK_FOR[role]
+        if role is Role.ACTIVATION and modified.likely in (role, None) and not trail.is_foreign:
+            for outline, write in own_writes(trail):
+                code = outline.text(write.cell, write.first)
+                yield f"{where(outline.path, write.cell, write.first)} writes in place: `{code}`"
+
+
+def _better_trace(trail: Trail, modified: Modified | None) -> Iterator[str]:
+    error = trail.error
+    if error.is_warning:
+        if not trail.places:
+            yield (
+                "The warning names no line of this project, and may be a library's own. To see its "
+                "callers, run with `python -W error` and diagnose the new log."
+            )
+    elif (trail.in_backward or modified) and not (error.forward and error.forward.frames):
+        yield _ANOMALY_MODE
+    elif not trail.frames:
+        yield "The log has the message but no traceback. Give all of the output, with `2>&1`."

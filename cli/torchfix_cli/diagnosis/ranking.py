@@ -1,0 +1,141 @@
+"""Weighs a finding as the cause of an error."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from torchfix_cli.diagnosis.inplace import Modified, Role, own_writes, through_ddp
+from torchfix_cli.diagnosis.log import FRAMEWORKS
+from torchfix_cli.diagnosis.mapping import Place
+from torchfix_cli.diagnosis.outline import code_key
+from torchfix_cli.diagnosis.trail import Link, Trail
+from torchfix_cli.plan import Task
+from torchfix_cli.problems import shown
+from torchfix_codemods.findings import Finding
+from torchfix_codemods.rule import PASSES
+
+_QUOTED_NAME = re.compile(r"""['"`](?:--)?([A-Za-z_][\w.-]{2,80})(?:\(\))?['"`]""")
+_SHORTEST_QUOTE = 24
+_ROLES = {PASSES[role.value]: role for role in Role if role.value in PASSES}
+
+# A link counts ten for each step, so the other signs only decide between findings about as near.
+_STEP = 10
+_SHOWN_BY_SOURCE = 12
+_RIGHT_ROLE = 25
+_SMALL_SIGN = 4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`prompted` findings are those that the rule gives only when it stops asking the source for evidence."""
+
+    finding: Finding
+    task: Task
+    prompted: bool = False
+
+
+@dataclass(frozen=True)
+class Cause:
+    candidate: Candidate
+    link: Link
+    score: int
+    evidence: tuple[str, ...]
+
+    @property
+    def finding(self) -> Finding:
+        return self.candidate.finding
+
+    @property
+    def is_certain(self) -> bool:
+        """The source shows the bug, and the traceback leads to it."""
+        return not self.candidate.prompted and self.link >= Link.FEEDS
+
+
+def where(path: Path, cell: int, line: int) -> str:
+    return f"{shown(path)}{f':cell {cell}' if cell else ''}:{line}"
+
+
+def at(place: Place) -> str:
+    return where(place.outline.path, place.statement.cell, place.line)
+
+
+def weigh(candidate: Candidate, trail: Trail, modified: Modified | None, quoted: str) -> Cause | None:
+    """None if the log speaks against it. `quoted` is the log's own text, squeezed."""
+    finding = candidate.finding
+    locations = [finding.location, *(related.location for related in finding.related)]
+    link, place = max(map(trail.link, locations), key=lambda found: found[0])
+    if trail.is_foreign or trail.is_other_program(location.path for location in locations):
+        return None
+    signs = [(link * _STEP, _describe(link, place, trail))] if place and link else []
+    outline = trail.files.outline(finding.location.path)
+    code = outline.text(finding.location.cell, finding.location.line) if outline else ""
+    name = _named(trail.error.headline, code)
+
+    if modified is not None:
+        role = _ROLES.get(finding.code[:-1])
+        if (role and role not in modified.possible) or (candidate.prompted and not _is_ddps(trail, modified)):
+            return None
+        if role and role is modified.likely:
+            signs.append((_RIGHT_ROLE, modified.reason))
+        if role is Role.BUFFER and through_ddp(trail.error):
+            signs.append((_SMALL_SIGN, "the forward call that saved the tensor went through DDP"))
+    elif candidate.prompted:
+        # Backward's own frames say nothing about the operation that failed.
+        if link < Link.CALLER or not (trail.is_direct or trail.forward):
+            return None
+    elif trail.is_direct and link < Link.CALLER and not (name and not _is_at_failing_line(name, trail)):
+        return None
+
+    if name:
+        signs.append((_SMALL_SIGN, f"the message names `{name}`"))
+    frameworks = {frame.package for frame in trail.frames} & {*FRAMEWORKS, "ray", "accelerate"}
+    if outline and (shared := sorted(frameworks & outline.imports)) and link < Link.CALLER:
+        signs.append((_SMALL_SIGN, f"the traceback goes through `{shared[0]}`, which this file uses"))
+    if link < Link.CALLER and len(code_key(code)) >= _SHORTEST_QUOTE and code_key(code) in quoted:
+        signs.append((_SMALL_SIGN, "the log quotes this line"))
+    score = sum(points for points, _ in signs) + (0 if candidate.prompted else _SHOWN_BY_SOURCE)
+    # Of two findings that the log cannot tell apart, the one on the failing line itself goes first.
+    score += trail.link(finding.location)[0] is Link.AT
+    return Cause(candidate, link, score, tuple(text for _, text in signs))
+
+
+def _is_ddps(trail: Trail, modified: Modified) -> bool:
+    """Whether the log alone shows that DDP wrote the tensor."""
+    ddp = through_ddp(trail.error)
+    if Role.BUFFER not in modified.possible or ddp is False:
+        return False
+    if ddp:
+        near = trail.forward[-1].statement.function if trail.forward else None
+        own = any(
+            statement.function is near and near is not None and near.name == "forward"
+            for _, statement in own_writes(trail)
+        )
+        return modified.likely is Role.BUFFER or (modified.likely is None and not own)
+    return modified.likely is Role.BUFFER
+
+
+def _named(message: str, code: str) -> str | None:
+    words = set(re.findall(r"\w+", code))
+    names = [name for name in _QUOTED_NAME.findall(message) if name.rpartition(".")[2] in words]
+    return names[0] if names else None
+
+
+def _is_at_failing_line(name: str, trail: Trail) -> bool:
+    """Then that line is the cause, and another use of the name is not."""
+    return trail.failing is not None and name.rpartition(".")[2] in trail.failing.frame.code
+
+
+def _describe(link: Link, place: Place, trail: Trail) -> str:
+    line = "the forward call that failed" if place in trail.forward else "the line that failed"
+    if trail.error.is_warning:
+        line = "the line that warned"
+    function = place.statement.function
+    if link is Link.AT:
+        return f"it involves {line}, {at(place)}"
+    if link is Link.FEEDS:
+        return f"its value reaches {line}, {at(place)}"
+    if link is Link.CALLER and place.exact:
+        return f"it leads to {at(place)}, which is in the traceback"
+    if link is Link.FILE or function is None:
+        return f"the traceback goes through {shown(place.outline.path)}"
+    return f"the traceback goes through `{function.name}` in {shown(place.outline.path)}"
