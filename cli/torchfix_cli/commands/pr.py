@@ -1,0 +1,108 @@
+"""`torchfix pr`."""
+
+import contextlib
+import os
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from torchfix_cli.commands.shared import Shared, with_shared_options
+from torchfix_cli.discovery.roots import is_repository
+from torchfix_cli.plan import Outcome
+from torchfix_cli.problems import Refusal
+from torchfix_codemods.findings import Severity
+
+
+class Mode(StrEnum):
+    SUGGEST = "suggest"
+    COMMIT = "commit"
+    PULL_REQUEST = "pull-request"
+
+
+class FailOn(StrEnum):
+    """Each takes in those before it."""
+
+    NEVER = "never"
+    CRASH = "crash"
+    WRONG_RESULT = "wrong-result"
+    DEPRECATED = "deprecated"
+    ANY = "any"
+
+
+@with_shared_options
+def pr(
+    shared: Shared,
+    mode: Annotated[
+        Mode,
+        typer.Option(
+            "--mode",
+            metavar="MODE",
+            help="suggest (the default), commit or pull-request.",
+            show_default=False,
+        ),
+    ] = Mode.SUGGEST,
+    fail_on: Annotated[
+        FailOn,
+        typer.Option(
+            metavar="SEVERITY",
+            help="Exit 1 at this or worse: crash, wrong-result, deprecated or any. Default: never.",
+            show_default=False,
+        ),
+    ] = FailOn.NEVER,
+) -> int:
+    """In GitHub Actions: suggest or push fixes on a pull request, or open one."""
+    from torchfix_cli.github.api import Api
+    from torchfix_cli.github.job import current_job
+    from torchfix_cli.github.proposing import Proposer
+    from torchfix_cli.github.reviewing import Reviewer
+    from torchfix_cli.github.tally import Tally
+
+    if shared.reads_stdin:
+        raise Refusal("`torchfix pr` reads commits, not stdin")
+    shared.configuration()  # A mistyped option is named before any request is made.
+    job, tally = current_job(shared.quiet), Tally()
+
+    def planner(copy: Path, fix: bool) -> Outcome:
+        return _prepare_in(copy, shared, fix)
+
+    try:
+        with contextlib.closing(Api(job)) as api:
+            if mode is Mode.PULL_REQUEST:
+                Proposer(job, api, planner, tally).run()
+            else:
+                Reviewer(job, api, planner, tally).run(commit=mode is Mode.COMMIT)
+    except Refusal as refusal:
+        raise Refusal(job.printable(str(refusal))) from None
+    except OSError as error:
+        # Its file name can come from the pull request.
+        raise Refusal(job.printable(str(error))) from None
+    finally:
+        tally.publish(job)
+    failing = list(Severity)[: list(FailOn).index(fail_on)]
+    return 2 if tally.failed else 1 if any(finding.severity in failing for finding in tally.open) else 0
+
+
+def _prepare_in(copy: Path, shared: Shared, fix: bool) -> Outcome:
+    """Paths and patterns mean in the copy what they mean in the checkout. `--config` is the checkout's."""
+    here = Path.cwd()
+    root = next(filter(is_repository, (here, *here.parents)))
+    paths = []
+    for given in shared.paths or ["."]:
+        path = Path(os.path.realpath(given))
+        if not given or not path.is_relative_to(root):
+            raise Refusal(f"the path '{given}' is not in the repository")
+        # The copy has code only, and the commit may be older than a folder of the checkout.
+        if (copied := copy / path.relative_to(root)).exists():
+            paths.append(str(copied))
+        elif not path.exists():
+            raise Refusal(f"{given}: no such file or directory")
+    if not paths:
+        return Outcome()
+    config = [os.path.abspath(entry) if os.path.isfile(entry) else entry for entry in shared.config or ()]
+    folder = copy / here.relative_to(root)
+    folder.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(folder):
+        return replace(shared, paths=paths, config=config).prepare(fix)

@@ -1,0 +1,84 @@
+"""The findings that belong to a pull request, and their fixes."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from torchfix_cli.git.changes import Changes
+from torchfix_cli.git.repository import Repository
+from torchfix_cli.git.snapshot import committed_plan
+from torchfix_cli.migration import Step
+from torchfix_cli.output.overview import by_rule
+from torchfix_cli.plan import Outcome, Plan, execute, in_order
+from torchfix_cli.problems import Refusal
+from torchfix_codemods.engine.jobs import Result
+from torchfix_codemods.engine.run import apply_chosen
+from torchfix_codemods.findings import Applicability, Finding
+
+# Plans the user's paths and options in a commit that is laid out in this folder; the flag asks for fixing.
+Planner = Callable[[Path, bool], Outcome]
+
+
+def plan_commit(planner: Planner, tree: Repository, commit: str, fix: bool) -> Outcome:
+    """At most one plan, and no results yet."""
+    outcome = planner(tree.root, fix)
+    if outcome.refusals:
+        raise Refusal(next(iter(outcome.refusals.values())))
+    blobs = tree.files(commit)
+    # Any other project is a folder that the repository leaves out, such as a committed environment.
+    plans = [plan for plan in outcome.plans if plan.root.path == tree.root]
+    outcome.plans = [committed_plan(tree, plan, blobs, set()) for plan in plans]
+    return outcome
+
+
+class Inspection:
+    """`touched` holds the paths that differ between the merge base and the head."""
+
+    def __init__(self, planned: Outcome, root: Path, merge_base: str, touched: Collection[str]) -> None:
+        self.root = root
+        self._plans: list[Plan] = planned.plans
+        self._tasks = {task.job.path: task for task in planned.tasks}
+        self._fixed: dict[frozenset[Finding], Result] = {}
+        results: list[Result] = []
+        if any(path.endswith((".py", ".ipynb")) or root / path in self._tasks for path in touched):
+            for plan in self._plans:
+                # Every file, since a changed line can be the related place of a finding elsewhere.
+                results += Changes(plan, merge_base).narrowed(execute(plan))
+        self.results = {result.path: result for result in results}
+        outcome = replace(planned, results=results)
+        self.findings = [finding for group in by_rule(outcome.remaining) for finding in group]
+        self.unread = {entry.path for entry in outcome.skipped if entry.error}
+        self.problems = [entry for entry in outcome.skipped if self.name(entry.path) in touched]
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def may_fix(self, finding: Finding) -> bool:
+        unsafe = self._tasks[finding.location.path].settings.unsafe
+        return finding.fix is not None and (unsafe or finding.fix.applicability is Applicability.SAFE)
+
+    def fix_file(self, findings: Sequence[Finding]) -> Result:
+        """Just these fixes of one file, made and verified by the engine as for `apply`."""
+        if (key := frozenset(findings)) not in self._fixed:
+            task = self._tasks[findings[0].location.path]
+            self._fixed[key] = apply_chosen(self._plans[0].tree, task.job, task.settings, findings)
+        return self._fixed[key]
+
+    def fix(self, findings: Sequence[Finding]) -> list[Result]:
+        """The files that change when the allowed fixes among these are made."""
+        files: dict[Path, list[Finding]] = {}
+        for finding in in_order(filter(self.may_fix, findings)):
+            files.setdefault(finding.location.path, []).append(finding)
+        return [result for result in map(self.fix_file, files.values()) if result.changed]
+
+    def steps(self) -> list[Step]:
+        """One for each rule. Each has the fixes of the rules before it, so the last has them all."""
+        steps: list[Step] = []
+        files = {path: result.original for path, result in self.results.items()}
+        for code in sorted({finding.code for finding in self.findings}):
+            results = self.fix([finding for finding in self.findings if finding.code <= code])
+            changed = [result for result in results if result.fixed != files[result.path]]
+            if made := [finding for result in changed for finding in result.applied if finding.code == code]:
+                steps.append(Step(made, {result.path: result.fixed for result in changed}))
+                files.update(steps[-1].files)
+        return steps

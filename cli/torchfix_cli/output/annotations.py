@@ -1,0 +1,64 @@
+"""The `github` format: workflow commands, which GitHub Actions shows on the lines of a diff."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from torchfix_cli.discovery.roots import find_root
+from torchfix_cli.output.overview import by_rule
+from torchfix_cli.output.plain import place, visible
+from torchfix_cli.plan import Outcome
+from torchfix_cli.problems import shown
+from torchfix_codemods.findings import Applicability, Finding, Severity
+
+_LEVELS = {Severity.DEPRECATED: "warning", Severity.STYLE: "notice"}
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def render(outcome: Outcome) -> bytes:
+    return annotations(outcome.remaining, repository_root(outcome))
+
+
+def repository_root(outcome: Outcome) -> Path:
+    """GitHub knows a file by its path in the repository, whichever folder the command ran in."""
+    for root in (find_root(Path.cwd(), named=True), *(plan.root for plan in outcome.plans[:1])):
+        if root.repository and all(plan.root.path.is_relative_to(root.path) for plan in outcome.plans):
+            return root.path
+    return Path.cwd()
+
+
+def annotations(findings: Iterable[Finding], root: Path) -> bytes:
+    """The worst come first, since GitHub shows only ten of each level."""
+    lines = (_annotation(finding, root) for group in by_rule(findings) for finding in group)
+    return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
+
+
+def command(name: str, lines: Iterable[str], **properties: object) -> str:
+    settings = ",".join(f"{key}={str(value).translate(_IN_PROPERTY)}" for key, value in properties.items())
+    message = "\n".join(map(inert, lines)).translate(_IN_MESSAGE)
+    return f"::{name}{' ' if settings else ''}{settings}::{message}"
+
+
+def inert(text: str) -> str:
+    """One line that the runner only prints. It obeys `::` at the start of a line, and `##[` anywhere."""
+    text = visible(text).replace("##[", "## [")
+    return f"\\{text}" if text.lstrip().startswith("::") else text
+
+
+def _annotation(finding: Finding, root: Path) -> str:
+    at = finding.location
+    # The lines of a cell are not those of the notebook's file.
+    span = {"line": 1} if at.cell else {"line": at.line, "endLine": at.end_line}
+    if not at.cell and at.line == at.end_line:
+        span |= {"col": at.column, "endColumn": at.end_column}
+    # The job's log shows the message without its properties.
+    lines = [f"{place(at, root=root)}: {finding.code} {finding.message}"]
+    lines += [f"{place(item.location, False, root)}: {item.message}" for item in finding.related]
+    if fix := finding.fix:
+        label = "Fix" if fix.applicability is Applicability.SAFE else "Unsafe fix"
+        lines.append(f"{label}: {fix.description}")
+    elif finding.no_fix_reason:
+        lines.append(f"By hand: {finding.no_fix_reason}")
+    title = f"torchfix {finding.code} ({finding.name})"
+    level = _LEVELS.get(finding.severity, "error")
+    return command(level, lines, title=title, file=shown(at.path, root), **span)

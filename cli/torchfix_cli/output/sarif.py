@@ -1,0 +1,139 @@
+"""The `sarif` format: SARIF 2.1.0, within the limits of GitHub's code scanning."""
+
+import json
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from torchfix_cli.output.annotations import repository_root
+from torchfix_cli.output.overview import by_rule, explanation, rule_of
+from torchfix_cli.output.plain import count, visible
+from torchfix_cli.plan import Outcome
+from torchfix_cli.problems import shown
+from torchfix_codemods.findings import Applicability, Finding, Fix, Location, Severity
+from torchfix_codemods.rule import Rule
+from torchfix_codemods.source.file import Source
+
+Object = dict[str, object]
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_LEVELS = {Severity.DEPRECATED: "warning", Severity.STYLE: "note"}
+_MAX_RESULTS = 25_000
+_MAX_DESCRIPTION = 1024
+# In a message, brackets make a link, and braces a placeholder.
+_ESCAPES = str.maketrans({"[": r"\[", "]": r"\]", "{": "{{", "}": "}}"})
+
+
+def render(outcome: Outcome) -> bytes:
+    from importlib.metadata import version
+
+    root = repository_root(outcome)
+    groups = by_rule(outcome.remaining)
+    findings = [(index, finding) for index, group in enumerate(groups) for finding in group]
+    sources = {
+        result.path: Source(result.path, result.fixed, len(result.fixed))
+        for result in outcome.results
+        if any(map(_safe_fix, result.remaining))
+    }
+    notices = [
+        _notice("error" if entry.error else "note", f"{shown(entry.path, root)}: {entry.reason}")
+        for entry in outcome.skipped
+    ]
+    notices += [_notice("error", reason) for reason in outcome.refusals.values()]
+    if (excess := len(findings) - _MAX_RESULTS) > 0:
+        notices.append(_notice("warning", f"{count(excess, 'finding')} left out, past GitHub's limit"))
+    driver = {
+        "name": "torchfix",
+        "version": version("torchfix-codemods"),
+        "rules": [_rule(rule_of(group[0])) for group in groups],
+    }
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": not outcome.failed, "toolExecutionNotifications": notices}],
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(finding, index, root, sources) for index, finding in findings[:_MAX_RESULTS]],
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2).encode() + b"\n"
+
+
+def _rule(rule: Rule) -> Object:
+    description = " ".join(explanation(rule)[:2])
+    if len(description) > _MAX_DESCRIPTION:
+        description = description[: _MAX_DESCRIPTION - 3] + "..."
+    return {
+        "id": rule.code,
+        "name": rule.name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": description},
+        "help": {"text": rule.manual, "markdown": rule.manual},
+        "defaultConfiguration": {"level": _LEVELS.get(rule.severity, "error")},
+        "properties": {"tags": [rule.severity.value]},
+    }
+
+
+def _result(finding: Finding, rule_index: int, root: Path, sources: dict[Path, Source]) -> Object:
+    result: Object = {
+        "ruleId": finding.code,
+        "ruleIndex": rule_index,
+        "level": _LEVELS.get(finding.severity, "error"),
+        "message": _message(_cell(finding.location) + finding.message),
+        "locations": [_location(finding.location, root)],
+    }
+    if finding.related:
+        result["relatedLocations"] = [
+            {"id": number, "message": _message(_cell(item.location) + item.message)}
+            | _location(item.location, root)
+            for number, item in enumerate(finding.related, 1)
+        ]
+    if fix := _safe_fix(finding):
+        result["fixes"] = [_fix(fix, sources[finding.location.path], root)]
+    return result
+
+
+def _safe_fix(finding: Finding) -> Fix | None:
+    """SARIF cannot mark a fix as unsafe, and an edit to a cell is no edit to the notebook's JSON."""
+    fix = finding.fix
+    safe = fix and fix.edits and fix.applicability is Applicability.SAFE
+    return fix if safe and not finding.location.cell else None
+
+
+def _fix(fix: Fix, source: Source, root: Path) -> Object:
+    replacements = [
+        {
+            "deletedRegion": _region(Location(source.path, *source.locate_span(edit.start, edit.end))),
+            "insertedContent": {"text": edit.text},
+        }
+        for edit in sorted(fix.edits, key=lambda edit: (edit.start, edit.end))
+    ]
+    change = {"artifactLocation": _artifact(source.path, root), "replacements": replacements}
+    return {"description": _message(fix.description), "artifactChanges": [change]}
+
+
+def _location(at: Location, root: Path) -> Object:
+    region = {"startLine": 1} if at.cell else _region(at)
+    return {"physicalLocation": {"artifactLocation": _artifact(at.path, root), "region": region}}
+
+
+def _region(at: Location) -> dict[str, int]:
+    return {
+        "startLine": at.line,
+        "startColumn": at.column,
+        "endLine": at.end_line,
+        "endColumn": at.end_column,
+    }
+
+
+def _artifact(path: Path, root: Path) -> Object:
+    return {"uri": quote(os.fsencode(shown(path, root)))}
+
+
+def _cell(at: Location) -> str:
+    return f"Cell {at.cell}, line {at.line}: " if at.cell else ""
+
+
+def _notice(level: str, text: str) -> Object:
+    return {"level": level, "message": _message(text)}
+
+
+def _message(text: str) -> Object:
+    return {"text": visible(text).translate(_ESCAPES)}
