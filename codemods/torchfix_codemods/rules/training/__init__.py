@@ -1,0 +1,1 @@
+"""Bugs in training code that belong to none of the four passes."""

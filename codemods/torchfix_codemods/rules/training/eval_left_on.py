@@ -1,0 +1,114 @@
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from torchfix_codemods.analysis.index import parent, scope_of
+from torchfix_codemods.analysis.motion import beside
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.syntax import (
+    arguments_of,
+    brief,
+    is_self,
+    line_of,
+    path_of,
+    receiver_of,
+    root_of,
+    statement_of,
+)
+from torchfix_codemods.analysis.timeline import Step
+from torchfix_codemods.context import Context
+from torchfix_codemods.edits.statements import insert_after, insert_before
+from torchfix_codemods.findings import Declined, Edit, Severity
+from torchfix_codemods.pytorch.training.modes import LeftInEval, left_in_eval
+from torchfix_codemods.pytorch.training.optimizers import subject
+from torchfix_codemods.rule import Report, rule, unsafe
+
+
+@rule(
+    "TOR721",
+    "eval-left-on",
+    Severity.WRONG_RESULT,
+    errors=["cudnn RNN backward can only be called in training mode"],
+)
+def eval_left_on(context: Context) -> Iterator[Report]:
+    """An evaluation calls `model.eval()`, and training goes on without `model.train()`.
+
+    From then on dropout is off and BatchNorm stops updating its statistics. A model that is kept in
+    eval mode on purpose, such as a teacher, is left alone.
+
+    ## Example
+
+    ```python
+    model.train()
+    for epoch in range(epochs):
+        # gains model.train()
+        for x, y in loader:
+            ...
+        evaluate(model)  # calls model.eval()
+    ```
+
+    ## Fix safety
+
+    Unsafe: training gives other numbers. There is no fix where a part of the model is frozen with an
+    `eval()` of its own, as BatchNorm often is, because `train()` would undo that.
+    """
+    for fault in left_in_eval(context.program):
+        switch, forward = fault.switch, fault.forward
+        shared = [loop for loop in switch.loops if loop in forward.loops]
+        root = scope_of(switch.stack[0].node)
+        # Otherwise the fault lies within a helper, and is reported there.
+        if scope_of(shared[-1]) is root if shared else switch.stack[0] is not forward.stack[0]:
+            related = [(switch.node, "switches to eval mode")] if switch.within else []
+            yield Report(
+                switch.stack[0].node,
+                f"`{brief(switch.stack[0].node)}` leaves the model in eval mode, and training goes on in it",
+                unsafe(
+                    "call `train()` before training goes on", partial(_train_again, context.program, fault)
+                ),
+                [*related, (forward.node, "trains in eval mode")],
+            )
+
+
+def _train_again(program: Program, fault: LeftInEval) -> list[Edit]:
+    if fault.frozen is not None:
+        where = f"{scope_of(fault.frozen).module.path.name}:{line_of(fault.frozen)}"
+        raise Declined(f"`train()` may undo `{brief(fault.frozen)}` at {where}")
+    switch, forward = fault.switch, fault.forward
+    code = f"{_model_name(program, fault)}.train()"
+    first, second = switch.stack[0].node, forward.stack[0].node
+    if first is second:
+        return insert_before(statement_of(second), code)
+    between_batches = forward.loops[-1] in switch.loops
+    if between_batches and switch.within is not None and isinstance(parent(first), ast.Expr | ast.Assign):
+        return insert_after(statement_of(first), code)
+    return insert_before(beside(second, first), code)
+
+
+def _model_name(program: Program, fault: LeftInEval) -> str:
+    """The model as the loop's own function names it."""
+    for step in (fault.forward, fault.switch):
+        for given in _mentions(step):
+            if path_of(given) and set(subject(program, given, None).objects) == set(fault.model.objects):
+                return ast.unparse(given)
+    for step in (fault.forward, fault.switch):
+        top, call = step.stack[0].node, step.node
+        assert isinstance(call, ast.Call)
+        node = call.func if step is fault.forward else receiver_of(call)
+        if node is None or not (path := path_of(node)) or not isinstance(root := root_of(node), ast.Name):
+            continue
+        own_methods = all(
+            is_self(receiver_of(s.node)) for s in step.stack[:-1] if isinstance(s.node, ast.Call)
+        )
+        scopes = (scope_of(node), scope_of(top))
+        is_global = all(
+            s.module is program.checked and (s.outer is None or root.id not in s.bindings) for s in scopes
+        )
+        if (is_self(root) and own_methods) or (is_global and root.id in program.checked.scope.bindings):
+            return path
+    raise Declined("the model has no name in the loop's function")
+
+
+def _mentions(step: Step) -> list[ast.expr]:
+    call = step.stack[0].node
+    assert isinstance(call, ast.Call)
+    return [call.func, *filter(None, [receiver_of(call)]), *arguments_of(call)]

@@ -1,0 +1,229 @@
+import ast
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from torchfix_codemods.analysis.conditions import guards
+from torchfix_codemods.analysis.definitions import definitions, reads
+from torchfix_codemods.analysis.index import Module, last_name, parent, scope_of
+from torchfix_codemods.analysis.model import Frame, Made
+from torchfix_codemods.analysis.parameters import argument
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.syntax import (
+    brief,
+    call_taking,
+    contexts_around,
+    decorators,
+    keyword,
+    literal,
+    method_called_on,
+    path_of,
+    receiver_of,
+)
+from torchfix_codemods.analysis.uses import Use, follow
+from torchfix_codemods.analysis.values import objects_of, values_of
+from torchfix_codemods.context import Context
+from torchfix_codemods.edits.expressions import replace
+from torchfix_codemods.edits.hoisting import hoist
+from torchfix_codemods.edits.imports import ensure_import
+from torchfix_codemods.findings import Declined, Edit, Severity
+from torchfix_codemods.pytorch import half
+from torchfix_codemods.pytorch.half import Precision
+from torchfix_codemods.pytorch.names import built_by
+from torchfix_codemods.pytorch.tensors import CASTS, METADATA, VIEWS, is_in_place, plain
+from torchfix_codemods.pytorch.training.provenance import spells
+from torchfix_codemods.rule import Report, rule, safe, unsafe
+
+# These give the same result for any fill that is far enough below the other numbers.
+_SATURATE = frozenset({"softmax", "sigmoid", "argmax", "argmin", "exp"})
+_PASS_ON = VIEWS | CASTS.keys() | {"clone", "masked_fill", "masked_fill_", "where"}
+_SAME_DTYPE = _PASS_ON - CASTS.keys() - {"to", "type_as", "where"}
+
+
+class _Fill(NamedTuple):
+    # The call, or the item that is assigned.
+    node: ast.expr
+    tensor: ast.expr
+    value: ast.expr
+
+
+@rule(
+    "TOR821",
+    "fill-overflows-half",
+    Severity.CRASH,
+    errors=["value cannot be converted to type ...Half without overflow"],
+)
+def fill_overflows_half(context: Context) -> Iterator[Report]:
+    """A tensor that can be float16 is filled with a number such as `-1e9`.
+
+    float16 ends at 65504, so `masked_fill` fails under autocast or after `.half()`:
+
+        RuntimeError: value cannot be converted to type c10::Half without overflow
+
+    `torch.where` gives `-inf` in its place, and a row that is masked throughout becomes NaN. The rule
+    reports only where the project asks for float16 and the tensor is not cast to something wider.
+
+    ## Example
+
+    ```python
+    scores = scores.masked_fill(padding, -1e9)  # becomes torch.finfo(scores.dtype).min
+    weights = scores.softmax(-1)
+    ```
+
+    ## Fix safety
+
+    Safe where the result goes straight to softmax or the like, which gives the same numbers in
+    float32, or where the tensor is always float16. Otherwise unsafe: arithmetic on the limit can
+    overflow. Also unsafe in a project that uses TorchScript, which cannot compile `torch.finfo`.
+    """
+    program = context.program
+    for fill in _fills(context.module):
+        size = _number(program, fill.value, None)
+        if (
+            size is None
+            or not half.LARGEST_HALF < abs(size) < sys.float_info.max
+            or not half.uses_half(program)
+        ):
+            continue
+        if any(map(half.is_disabled_autocast, contexts_around(fill.node))) or _tests_dtype(fill):
+            continue
+        precision = half.precision_of(program, fill.tensor, None)
+        if precision in (Precision.OTHER, Precision.NUMBER):
+            continue
+        saturates = _only_saturates(program, fill)
+        if precision is not Precision.UNKNOWN or saturates:
+            is_safe = precision is Precision.HALF or (
+                saturates and not half.may_be_scripted(program, fill.node)
+            )
+            yield Report(
+                fill.value,
+                f"{size:g} does not fit in float16, which `{brief(fill.tensor)}` can be",
+                (safe if is_safe else unsafe)("use the limit of its dtype", partial(_use_limit, fill, size)),
+            )
+
+
+def _fills(module: Module) -> Iterator[_Fill]:
+    for name, index, keyword_name in (
+        ("masked_fill", 1, "value"),
+        ("masked_fill_", 1, "value"),
+        ("fill_diagonal_", 0, "fill_value"),
+        ("fill_", 0, "value"),
+    ):
+        for call in module.calls.get(name, ()):
+            is_function = path_of(call.func) == f"torch.{name}"
+            tensor = argument(call, 0, "input") if is_function else receiver_of(call)
+            if tensor is not None and (value := argument(call, index + is_function, keyword_name)):
+                yield _Fill(call, tensor, value)
+    for call in module.calls.get("full_like", ()):
+        value = argument(call, 1, "fill_value")
+        if value is not None and call.args and not keyword(call, "dtype"):
+            yield _Fill(call, call.args[0], value)
+    for call in module.calls.get("where", ()):
+        if len(call.args) == 3 and path_of(call.func) == "torch.where":
+            yield from (_Fill(call, call.args[1], call.args[2]), _Fill(call, call.args[2], call.args[1]))
+    # Items are not indexed, so only those of tensors that go into a softmax are looked at.
+    for call in module.calls.get("softmax", ()):
+        for given in (receiver_of(call), *call.args[:1]):
+            for read in scope_of(call).loads.get(given.id, ()) if isinstance(given, ast.Name) else ():
+                item = parent(read)
+                if isinstance(item, ast.Subscript) and isinstance(item.ctx, ast.Store) and item.value is read:
+                    if isinstance(statement := parent(item), ast.Assign):
+                        yield _Fill(item, read, statement.value)
+
+
+def _number(program: Program, node: ast.expr, frame: Frame | None, depth: int = 0) -> float | None:
+    def of(inner: ast.expr) -> float | None:
+        return _number(program, inner, frame, depth + 1)
+
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return number
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return None if (found := of(operand)) is None else -found
+        case ast.Call(func=ast.Name(id="float"), args=[given]):
+            try:
+                return float(text) if (text := literal(given, str)) else of(given)
+            except ValueError:
+                return None
+        case ast.BinOp(
+            op=ast.Pow() | ast.Add() | ast.Sub() | ast.Mult() as op,
+            left=ast.Constant() | ast.UnaryOp() | ast.BinOp(),
+        ):
+            left, right = of(node.left), of(node.right)
+            if left is None or right is None:
+                return None
+            if isinstance(op, ast.Pow):
+                return float(left) ** int(right) if abs(left) <= 10 and 0 <= right <= 128 else None
+            return (
+                left * right
+                if isinstance(op, ast.Mult)
+                else left + (right if isinstance(op, ast.Add) else -right)
+            )
+        case ast.Name() | ast.Attribute() if depth < 4 and _may_be_constant(node):
+            values = values_of(program, node, frame)
+            if len(values) == 1 and isinstance(only := values[0], Made) and isinstance(only.node, ast.expr):
+                return _number(program, only.node, only.frame, depth + 1)
+    return None
+
+
+def _may_be_constant(node: ast.Name | ast.Attribute) -> bool:
+    """Spares following a tensor back through all the callers."""
+    return not isinstance(node, ast.Name) or not any(isinstance(b, ast.arg) for b in definitions(node))
+
+
+def _tests_dtype(fill: _Fill) -> bool:
+    return any(spells(ast.walk(found.test), "dtype", "16", "half", "autocast") for found in guards(fill.node))
+
+
+def _only_saturates(program: Program, fill: _Fill) -> bool:
+    starts = [Use(fill.node, None)] if isinstance(fill.node, ast.Call) else []
+    if not isinstance(fill.node, ast.Call) or is_in_place(last_name(fill.node.func)):
+        tensor = (
+            fill.tensor.value
+            if last_name(fill.tensor) == "data" and isinstance(fill.tensor, ast.Attribute)
+            else fill.tensor
+        )
+        if isinstance(tensor, ast.Name):
+            later = (read for binding in definitions(tensor) for read in reads(binding, tensor.id))
+            starts += [Use(read, None) for read in later if read.lineno > (fill.node.end_lineno or 0)]
+        elif path_of(tensor):
+            return False
+    saturated = False
+    for start in starts:
+        trail = follow(program, start.node, start.frame, False)
+        if trail.escapes or not trail.complete:
+            return False
+        for use in trail.uses:
+            holder = parent(use.node)
+            call = method_called_on(use.node) or call_taking(use.node)
+            name = last_name(call.func) if call else ""
+            if call and (plain(name) in _SATURATE or _is_softmax_layer(program, call, use.frame)):
+                saturated = True
+            elif call and name in _PASS_ON:
+                starts += [] if Use(call, use.frame) in starts else [Use(call, use.frame)]
+            elif not isinstance(holder, ast.Expr) and last_name(holder) not in METADATA:
+                if not isinstance(getattr(holder, "ctx", None), ast.Store):
+                    return False
+    return saturated
+
+
+def _is_softmax_layer(program: Program, call: ast.Call, frame: Frame | None) -> bool:
+    found = objects_of(program, call.func, frame)
+    return bool(found) and all(built_by(program, value, "torch.nn.", {"Softmax"}) for value in found)
+
+
+def _use_limit(fill: _Fill, size: float) -> list[Edit]:
+    if decorators(scope_of(fill.node)) & {"script", "script_method"}:
+        raise Declined("TorchScript cannot compile `torch.finfo`")
+    tensor = fill.tensor
+    while (
+        isinstance(tensor, ast.Call)
+        and last_name(tensor.func) in _SAME_DTYPE
+        and (inner := receiver_of(tensor))
+    ):
+        tensor = inner
+    name, edits = (ast.unparse(tensor), []) if path_of(tensor) else hoist(tensor, "scores")
+    finfo, imports = ensure_import(fill.value, "torch.finfo")
+    limit = f"{finfo}({name}.dtype).{'min' if size < 0 else 'max'}"
+    return [*edits, *imports, *replace(fill.value, limit)]

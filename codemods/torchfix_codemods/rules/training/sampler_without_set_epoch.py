@@ -1,0 +1,199 @@
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from torchfix_codemods.analysis.answer import Answer
+from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
+from torchfix_codemods.analysis.model import Value, call_of, whole_of
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED, calls_named
+from torchfix_codemods.analysis.syntax import (
+    Loop,
+    arguments_of,
+    contains,
+    is_self,
+    keyword,
+    method_around,
+    path_of,
+    position,
+    root_of,
+    stored_targets,
+)
+from torchfix_codemods.analysis.values import values_of
+from torchfix_codemods.context import Context
+from torchfix_codemods.edits.expressions import quoted
+from torchfix_codemods.edits.statements import insert_before
+from torchfix_codemods.findings import Declined, Edit, Severity
+from torchfix_codemods.pytorch.names import built_by, calls
+from torchfix_codemods.pytorch.signatures import Parameter, bind, is_constant, truth
+from torchfix_codemods.pytorch.training.loaders import DATA, Reading, reading_of, repetitions
+from torchfix_codemods.pytorch.training.loops import outer_loops
+from torchfix_codemods.pytorch.training.provenance import ingredients, spells
+from torchfix_codemods.rule import Report, rule, unsafe
+
+_NAME = "DistributedSampler"
+
+
+@rule("TOR521", "sampler-without-set-epoch", Severity.WRONG_RESULT)
+def sampler_without_set_epoch(context: Context) -> Iterator[Report]:
+    """A `DistributedSampler` never gets `set_epoch`, so every epoch has the same order.
+
+    The sampler shuffles with the epoch number as its seed. Left at 0, each process sees the same
+    batches in every epoch. Samplers with `shuffle=False`, those used only for evaluation, and those
+    handed to a framework such as Lightning or Accelerate are left alone.
+
+    ## Example
+
+    ```python
+    loader = DataLoader(data, sampler=DistributedSampler(data))
+    for epoch in range(epochs):
+        # gains loader.sampler.set_epoch(epoch)
+        for x, y in loader:
+            ...
+    ```
+
+    ## Fix safety
+
+    Unsafe: the order of the batches changes from the second epoch on, and the numbers with it.
+    """
+    program, module = context.program, context.module
+    for sampler in _samplers(program):
+        reading = reading_of(program, sampler)
+        if not reading.loops or reading.looked_after or _may_be_set_elsewhere(program, sampler, reading):
+            continue
+        for batches, loader in reading.loops:
+            for epochs, inner in repetitions(program, batches, loader.frame):
+                if module_of(epochs) is module and not _is_reseeded(program, sampler, epochs):
+                    here = module_of(sampler) is module
+                    header = epochs.test if isinstance(epochs, ast.While) else epochs.iter
+                    yield Report(
+                        sampler if here else header,
+                        f"the `{_NAME}` never gets `set_epoch`, so every epoch has the same order",
+                        unsafe(
+                            "call it at the top of the epoch",
+                            partial(_set_epoch, program, sampler, reading, epochs, inner, loader.node),
+                        ),
+                        [(header, "the epochs") if here else (sampler, "the sampler")],
+                    )
+
+
+def _samplers(program: Program) -> Iterator[ast.Call]:
+    """Those of the project that shuffle, if the checked file could hold their epochs."""
+    module = program.checked
+    if not outer_loops(module):
+        return
+    paths = program.project.mentioning(_NAME)
+    for home in program.modules(paths) if len(paths) <= MAX_FILES_FOLLOWED else [module]:
+        for call in calls_named(home, [_NAME]):
+            shuffle = bind(program, call, Parameter("shuffle", 3))
+            if calls(program, call, DATA, {_NAME}) and truth(shuffle.values) is not Answer.NO:
+                yield call
+
+
+def _is_reseeded(program: Program, sampler: ast.Call, epochs: Loop) -> bool:
+    seed = Parameter("seed", 4).written(sampler)
+    if seed is None or isinstance(seed, ast.Constant):
+        return False
+    return contains(epochs, sampler) or spells(ingredients(program, seed), "epoch", "range")
+
+
+def _may_be_set_elsewhere(program: Program, sampler: ast.Call, reading: Reading) -> bool:
+    def is_another(value: Value) -> bool:
+        whole = whole_of(value)
+        built = built_by(program, whole, DATA) and call_of(whole) not in (sampler, *reading.loaders)
+        return built or is_constant(value, None)
+
+    paths = program.project.mentioning("set_epoch")
+    return len(paths) > MAX_FILES_FOLLOWED or any(
+        not all(map(is_another, values_of(program, node.value, None)))
+        for module in program.modules(paths)
+        for node in module.attributes.get("set_epoch", ())
+    )
+
+
+def _set_epoch(
+    program: Program, sampler: ast.Call, reading: Reading, epochs: Loop, inner: ast.AST, iterated: ast.expr
+) -> list[Edit]:
+    if not isinstance(epochs, ast.For) or not isinstance(epochs.target, ast.Name) or not _counts(epochs.iter):
+        raise Declined("the loop has no epoch number")
+    header = inner.iter if isinstance(inner, ast.For) else inner
+    candidates = [*stored_targets(parent(sampler)), *_given(header), iterated]
+    for node in candidates:
+        if _is_visible(node, epochs) and (named := _name(program, node, sampler, reading, epochs)):
+            code, certain = named
+            call = f"{code}.set_epoch({epochs.target.id})"
+            guarded = f"if hasattr({code}, {quoted(epochs, 'set_epoch')}):\n    {call}"
+            return insert_before(epochs.body[0], call if certain else guarded)
+    raise Declined("neither the sampler nor its loader has a name at the top of the epoch")
+
+
+def _counts(iterated: ast.expr) -> bool:
+    if not isinstance(iterated, ast.Call):
+        return False
+    name = last_name(iterated.func)
+    return name in ("range", "trange", "count") or (name == "tqdm" and any(map(_counts, iterated.args[:1])))
+
+
+def _given(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Call):
+        for argument in arguments_of(node):
+            yield from _given(argument)
+    else:
+        yield node
+
+
+def _is_visible(node: ast.AST, epochs: ast.For) -> bool:
+    """The expression means the same at the top of the loop."""
+    if not isinstance(node, ast.expr) or not (path := path_of(node)):
+        return False
+    root = root_of(node)
+    stored = (target for inner in ast.walk(epochs) for target in stored_targets(inner))
+    if {path, path_of(root)} & set(map(path_of, stored)):
+        return False
+    if scope_of(node) is scope_of(epochs):
+        return contains(epochs, node) or _always_before(node, epochs)
+    methods = method_around(node), method_around(epochs)
+    if is_self(root) and all(methods):
+        return len({method and method.owner for method in methods}) == 1
+    name = path_of(root) or ""
+    is_global = all(name not in s.bindings or s.outer is None for s in (scope_of(node), scope_of(epochs)))
+    return is_global and module_of(node) is module_of(epochs)
+
+
+def _always_before(target: ast.AST, epochs: ast.For) -> bool:
+    return position(target) < position(epochs) and contains(parent(parent(target)), epochs)
+
+
+def _name(
+    program: Program, node: ast.AST, sampler: ast.Call, reading: Reading, epochs: ast.For
+) -> tuple[str, bool] | None:
+    """The code for the sampler by way of this node, and whether it can be no other kind."""
+    code = ast.unparse(node)
+    if isinstance(getattr(node, "ctx", None), ast.Store):
+        others = [*scope_of(node).bindings.get(code, ()), *_stores(node)]
+        unconditional = isinstance(parent(node), ast.Assign) and _always_runs(node, epochs)
+        return (code, True) if others == [node] and unconditional else None
+    built = set(map(call_of, found := values_of(program, node, None)))
+    if not built & set(reading.loaders) or not all(built_by(program, v, DATA, {"DataLoader"}) for v in found):
+        return None
+    certain, through_batches = True, set()
+    for loader in filter(None, built):
+        given = bind(program, loader, Parameter("sampler", 3))
+        through_batches.add(keyword(loader, "batch_sampler") is not None)
+        for batcher in filter(None, map(call_of, bind(program, loader, Parameter("batch_sampler")).values)):
+            given = bind(program, batcher, Parameter("sampler", 0))
+        certain &= bool(given.values) and all(built_by(program, v, DATA, {_NAME}) for v in given.values)
+    if len(through_batches) > 1:
+        return None
+    return f"{code}{'.batch_sampler' if through_batches.pop() else ''}.sampler", certain
+
+
+def _stores(node: ast.AST) -> list[ast.Attribute]:
+    same = module_of(node).attributes.get(node.attr, ()) if isinstance(node, ast.Attribute) else ()
+    return [other for other in same if isinstance(other.ctx, ast.Store)]
+
+
+def _always_runs(target: ast.AST, epochs: ast.For) -> bool:
+    if scope_of(target) is scope_of(epochs):
+        return _always_before(target, epochs)
+    return scope_of(target).name == "__init__" and parent(parent(target)) is scope_of(target).node

@@ -1,0 +1,15 @@
+import torch
+import torch.nn.functional as F
+from torch import nn
+from torch.nn.functional import dropout2d as drop
+
+
+class Net(nn.Module):
+    def __init__(self, rate):
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, x):
+        x = F.dropout(x)
+        x = drop(x, p=self.rate)
+        return F.scaled_dot_product_attention(x, x, x, None, 0.1)
