@@ -12,7 +12,7 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import arguments_of, is_self, literal, path_of, receiver_of
 from torchfix_codemods.analysis.timeline import Kind, Step, Timeline
 from torchfix_codemods.analysis.values import callees
-from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS, overlap, records_graph
+from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS, differentiated, overlap, records_graph
 from torchfix_codemods.pytorch.training.loops import calls_in, leads_to, outer_loops
 from torchfix_codemods.pytorch.training.optimizers import Subject, first_arguments, owners, subject
 from torchfix_codemods.pytorch.training.provenance import spells
@@ -116,6 +116,8 @@ class _Routine:
 
     def _is_trained_on(self, forward: Step) -> bool:
         """A backward pass goes through what this call returns."""
+        if records_graph(forward) and any(differentiated(link.step) for link in forward.after):
+            return True
         found = overlap(forward, lambda _: True)
         return found is not None and last_name(self.calls[found.backward].func) in BACKWARD_CALLS
 

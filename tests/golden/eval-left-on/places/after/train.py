@@ -17,6 +17,7 @@ def between_batches(model, optimizer, loader):
             optimizer.step()
             if step % 100 == 0:
                 score = evaluate(model, loader)
+                model.train()
                 print(score)
 
 
