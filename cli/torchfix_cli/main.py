@@ -13,6 +13,7 @@ import typer
 from torchfix_cli.commands.apply import apply
 from torchfix_cli.commands.bare import bare
 from torchfix_cli.commands.check import check
+from torchfix_cli.commands.diagnose import diagnose
 from torchfix_cli.commands.manual import explain, rules
 from torchfix_cli.commands.pr import pr
 from torchfix_cli.commands.shared import Version
@@ -24,7 +25,7 @@ _BROKEN_PIPE = 141
 # A git hook sets these for its own repository, and they would redirect a command meant for another.
 _GIT_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
-_COMMANDS: tuple[Callable[..., int], ...] = (apply, check, pr, rules, explain)
+_COMMANDS: tuple[Callable[..., int], ...] = (apply, check, diagnose, pr, rules, explain)
 
 app, _bare_app = (
     typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
