@@ -10,7 +10,7 @@ from torchfix_codemods.analysis.index import Module, Scope, last_name, parent, s
 from torchfix_codemods.analysis.model import Class, Frame, Function, Instance, distinct
 from torchfix_codemods.analysis.parameters import argument_for
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED, calls_named, files_that_may_use
+from torchfix_codemods.analysis.search import CALLED, MAX_FILES_FOLLOWED, calls_named, files_that_may_use
 from torchfix_codemods.analysis.syntax import is_self, method_around
 
 _MAX_CALLERS = 16
@@ -53,7 +53,7 @@ def _candidates(program: Program, function: Scope) -> tuple[list[Site], bool]:
         return [
             site for read in reads(function.node, function.name) for site in _calls_along(program, read)
         ], True
-    modules, complete = files_that_may_use(program, function.name, function.module.path)
+    modules, complete = files_that_may_use(program, function.name, function.module.path, CALLED)
     return [(call, None) for module in modules for call in calls_named(module, [function.name])], complete
 
 
@@ -88,7 +88,7 @@ def instances(program: Program, cls: Scope) -> tuple[Instance, ...]:
     """Where the class, or a descendant, is built."""
     found = []
     for member in (cls, *classes.subclasses(program, cls))[:MAX_FILES_FOLLOWED]:
-        for module in files_that_may_use(program, member.name, member.module.path)[0]:
+        for module in files_that_may_use(program, member.name, member.module.path, CALLED)[0]:
             for call in calls_named(module, [member.name, *(["cls"] if module is member.module else [])]):
                 if Class(member) in values.values_of(program, call.func, None):
                     found.append(Instance(member, call, None))
@@ -129,11 +129,14 @@ def attribute_reads(
 
 
 def _outside_users(program: Program, cls: Scope, name: str) -> list[Module]:
-    paths = program.project.mentioning(name)
+    project = program.project
+    paths = project.mentioning(name)
     if len(paths) > MAX_FILES_FOLLOWED // 2:
-        naming_the_class = set(program.project.mentioning(cls.name))
+        naming_the_class = set(project.mentioning(cls.name))
         paths = [path for path in paths if path in naming_the_class]
-    return program.modules(paths) if len(paths) <= MAX_FILES_FOLLOWED else []
+    if len(paths) > MAX_FILES_FOLLOWED or not set(paths) - {cls.module.path}:
+        return []
+    return program.modules(project.matching(name, rb"^[^#]*(?<!\bself)\.\s*%s\b", paths))
 
 
 def _may_be(program: Program, node: ast.expr, cls: Scope) -> bool:

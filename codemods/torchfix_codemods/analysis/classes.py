@@ -1,7 +1,6 @@
 """Ancestry across files, and the members of classes and instances."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from torchfix_codemods.analysis import values
@@ -30,6 +29,9 @@ from torchfix_codemods.analysis.syntax import (
     receiver_of,
     self_parameter,
 )
+
+# In a class header, or alone on a line of one.
+_AS_BASE = rb"^\s*(?:class\s+\w+\s*\(.*\b)?%s\s*(?:[,)\[]|$)"
 
 
 @query(cycle=())
@@ -60,10 +62,7 @@ def external_bases(program: Program, cls: Scope) -> list[str]:
 @query(cycle=())
 def subclasses(program: Program, cls: Scope) -> tuple[Scope, ...]:
     """The descendants; for a base class of very many, only those in its own and the checked file."""
-    in_class_header = re.compile(
-        rb"^\s*(class\s.*)?\b" + re.escape(cls.name.encode()) + rb"\b\s*(?:[,)\[]|$)"
-    )
-    paths = distinct(path for path, _ in program.project.matches(cls.name, in_class_header))
+    paths = program.project.matching(cls.name, _AS_BASE)
     near = [cls.module.path, program.checked.path]
     direct = [
         scope

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +20,16 @@ class Frame:
     caller: "Frame | None" = None
     receiver: "Value | None" = None
     closure: "Frame | None" = None
+    # Frames nest, and are part of the key of every memoised answer.
+    _hash: int = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "_hash", hash((self.scope, self.call, self.caller, self.receiver, self.closure))
+        )
+
+    def __hash__(self) -> int:
+        return self._hash
 
     @property
     def depth(self) -> int:

@@ -40,13 +40,14 @@ def check_move(statement: ast.stmt, anchor: ast.stmt, *, after: bool) -> None:
     target = _end(anchor) if after else position(anchor)
     later = target > position(statement)
     low, high = (_end(statement), target) if later else (target, position(statement))
+    own = {name.id for name in _names(statement, ast.Store)} if isinstance(statement, ast.For) else set()
     for name in _names(statement, ast.Load):
-        for binding in scope.bindings.get(name.id, ()):
+        for binding in scope.bindings.get(name.id, ()) if name.id not in own else ():
             if low <= position(binding) < high:
                 raise Declined(f"`{name.id}` is assigned on line {line_of(binding)}, between the two places")
     narrower = later and parent(anchor) is not parent(statement)
     for name in _names(statement, ast.Store):
-        for read in (*scope.loads.get(name.id, ()), *reads(name, name.id)):
+        for read in reads(name, name.id) if later or name.id in own else scope.loads.get(name.id, ()):
             passed = low <= position(read) < high or (narrower and not contains(parent(anchor), read))
             if passed and not contains(statement, read):
                 raise Declined(f"line {line_of(read)} reads `{name.id}`, which the statement sets")

@@ -11,7 +11,7 @@ from torchfix_codemods.source.file import MAX_CODE_BYTES, Source, Unreadable, ch
 # A tree and its index take about 40 times the size of the source.
 _PARSED_BYTES_KEPT = 14 * 2**20
 # Scanning every file for a name is cheaper than indexing all names until about this many searches.
-_SCANS_BEFORE_INDEXING = 60
+_SCANS_BEFORE_INDEXING = 40
 _WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else 32 for byte in range(256))
 
 
@@ -34,6 +34,7 @@ class Project:
         self._unreadable: set[Path] = set()
         self._parsed_bytes = 0
         self._mentions: dict[str, list[Path]] = {}
+        self._matched: dict[tuple[str, bytes], dict[Path, bool]] = {}
         # Facts about the whole project. They hold no syntax nodes, so they outlive `trim`.
         self.facts: dict[object, object] = {}
 
@@ -125,18 +126,31 @@ class Project:
             table.setdefault(place.name, []).append(place)
         return table
 
+    def matching(self, name: str, pattern: bytes, among: Iterable[Path] | None = None) -> list[Path]:
+        """The files with a line that holds `name` and matches the pattern, in which `%s` stands for it."""
+        known = self._matched.setdefault((name, pattern), {})
+        paths = self.mentioning(name) if among is None else list(among)
+        for path in paths:
+            if path not in known:
+                compiled = re.compile(pattern.replace(b"%s", re.escape(name.encode())))
+                known[path] = any(map(compiled.search, self._lines_with(name, path)))
+        return [path for path in paths if known[path]]
+
     def matches(self, name: str, pattern: re.Pattern[bytes]) -> Iterator[tuple[Path, re.Match[bytes]]]:
         """Matches of a pattern on the lines that hold `name`, without parsing any file."""
-        word = name.encode()
         for path in self.mentioning(name):
-            data = self._searchable[path]
-            at = data.find(word)
-            while at >= 0:
-                end = data.find(b"\n", at)
-                end = len(data) if end < 0 else end
-                if found := pattern.search(data[data.rfind(b"\n", 0, at) + 1 : end]):
-                    yield path, found
-                at = data.find(word, end)
+            yield from (
+                (path, found) for line in self._lines_with(name, path) if (found := pattern.search(line))
+            )
+
+    def _lines_with(self, name: str, path: Path) -> Iterator[bytes]:
+        word, data = name.encode(), self._searchable[path]
+        at = data.find(word)
+        while at >= 0:
+            end = data.find(b"\n", at)
+            end = len(data) if end < 0 else end
+            yield data[data.rfind(b"\n", 0, at) + 1 : end]
+            at = data.find(word, end)
 
 
 def _has_word(data: bytes, word: bytes) -> bool:

@@ -12,18 +12,24 @@ from torchfix_codemods.analysis.syntax import position, stored_targets
 
 # A name that more files mention is too common to follow through all of them.
 MAX_FILES_FOLLOWED = 24
+# A line that calls the name or gives it an alias.
+CALLED = rb"^(?!\s*>>>)[^#]*(?:\b%s\s*(?:\(|\\|as\b)|[=(]\s*[\w.]*\b%s\s*(?:$|#|\)|if\b)|else\s+[\w.]*\b%s\b)"
+_FROM_ELSEWHERE = rb"^[^#]*(?:\.%s\b|\b%s\s+as\b)"
 
 
 def local_spellings(module: Module, names: Iterable[str]) -> set[str]:
     """The names, and the aliases that this file gives them by import or assignment."""
+    memo = module.scope.memo
+    if "renamed imports" not in memo:
+        aliases = (alias for statement in module.imports for alias in statement.names)
+        memo["renamed imports"] = [(alias.name, alias.asname) for alias in aliases if alias.asname]
     found = set(names)
-    for statement in module.imports:
-        found.update(alias.asname for alias in statement.names if alias.asname and alias.name in found)
-    for name in list(found):
+    found.update([new for old, new in memo["renamed imports"] if old in found])
+    for name in (found & module.attributes.keys()) | (found & module.scope.loads.keys()):
         for node in (*module.attributes.get(name, ()), *module.scope.loads.get(name, ())):
             holder = parent(node)
-            holder = parent(holder) if isinstance(holder, ast.IfExp) else holder
-            if isinstance(holder, ast.Assign) and node not in holder.targets:
+            holder = parent(holder) if type(holder) is ast.IfExp else holder
+            if type(holder) is ast.Assign and node not in holder.targets:
                 found.update(filter(None, map(last_name, stored_targets(holder))))
     return found
 
@@ -48,16 +54,26 @@ def calls_named(module: Module, names: Iterable[str]) -> list[ast.Call]:
     return sorted((call for name in spellings for call in module.calls.get(name, ())), key=position)
 
 
-def files_that_may_use(program: Program, name: str, home: Path) -> tuple[list[Module], bool]:
-    """The files to look through for uses of something defined in `home`, and whether those are all."""
+def files_that_may_use(
+    program: Program, name: str, home: Path, line: bytes = b"%s"
+) -> tuple[list[Module], bool]:
+    """The files to look through for uses of something defined in `home`, and whether those are all.
+
+    `line` narrows the uses that are of interest, as `CALLED` does.
+    """
     project = program.project
-    paths = project.mentioning(name)
+    paths = [path for path in project.mentioning(name) if path != home]
+    paths = project.matching(name, line, paths)
+    # A file that defines the same name means its own, unless it also reaches for another's.
+    own = project.matching(name, rb"^(?:def|class)\s+%s\b", paths)
+    unrelated = set(own) - set(project.matching(name, _FROM_ELSEWHERE, own))
+    paths = [path for path in paths if path not in unrelated]
     if len(paths) > MAX_FILES_FOLLOWED:
         # A file that imports the thing directly also names its module.
         importers = set(project.mentioning(home.parent.name if home.stem == "__init__" else home.stem))
         paths = [path for path in paths if path in importers]
     complete = len(paths) <= MAX_FILES_FOLLOWED
-    return program.modules(list(dict.fromkeys([home, *(paths if complete else ())]))), complete
+    return program.modules([home, *(paths if complete else ())]), complete
 
 
 def is_test_file(project: Project, path: Path) -> bool:

@@ -41,7 +41,10 @@ _STRATEGY_OPTIONS: dict[str | None, dict[str, object]] = {
 
 def turn_off_broadcast(program: Program, wrap: Wrap) -> list[Edit]:
     if wrap.broadcast.given is Answer.UNKNOWN:
-        raise Declined("the call's options cannot be seen from here, and may hold this one already")
+        option = f"{TRAINER_BROADCAST.name}=False" if wrap.framework is Framework.TRAINER else _OFF
+        raise Declined(
+            f"the options cannot be seen from here, and may hold this one already; set `{option}` in them"
+        )
     if wrap.broadcast.given is Answer.YES:
         written = wrap.broadcast.node or next(
             (v.node for v in wrap.broadcast.values if isinstance(v, Made)), None
@@ -97,7 +100,7 @@ def _ray(call: ast.Call) -> list[Edit]:
 
 
 def _accelerate(program: Program, call: ast.Call) -> list[Edit]:
-    name, imports = ensure_import(call, "accelerate.DistributedDataParallelKwargs")
+    name, imports = ensure_import(call, _as_imported(call, "accelerate.DistributedDataParallelKwargs"))
     handler, handlers = f"{name}({_OFF})", HANDLERS.written(call)
     if isinstance(handlers, ast.List | ast.Tuple):
         return [*imports, *append_item(handlers, handler)]
@@ -127,3 +130,13 @@ def _fabric(program: Program, call: ast.Call) -> list[Edit]:
     ]
     code = f"{name}({', '.join([*kept, _OFF])})"
     return [*imports, *(replace(strategy, code) if strategy else set_keyword(call, STRATEGY.name, code))]
+
+
+def _as_imported(at: ast.AST, dotted: str) -> str:
+    """The library exports the class from several modules; take the one that the file has chosen."""
+    package, name = dotted.split(".")
+    for statement in module_of(at).imports:
+        home = getattr(statement, "module", None) or ""
+        if home.partition(".")[0] == package and any(alias.name == name for alias in statement.names):
+            return f"{home}.{name}"
+    return dotted

@@ -1,8 +1,7 @@
 """Facts about a whole project, found by searching its text and parsing only the hits."""
 
 import ast
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from torchfix_codemods.analysis.index import Module, last_name
@@ -13,19 +12,18 @@ from torchfix_codemods.analysis.syntax import arguments_of
 from torchfix_codemods.pytorch.names import calls
 
 # Only code before a `#` counts.
-_CODE = rb"^[^#]*"
+_CODE = rb"^(?!\s*>>>)[^#]*"
 _OTHER_PRECISION = {
     "half": rb"\.\s*half\b",
     "bfloat16": rb"\bbfloat16\b",
-    "float16": rb"\bfloat16\b",
+    "float16": rb"(?<!np\.)(?<!numpy\.)\bfloat16\b",
     "double": rb"\.\s*double\b",
-    "float64": rb"\.\s*float64\b",
+    "float64": rb"(?<!np)(?<!numpy)\.\s*float64\b",
     "true": rb"""['"](?:bf16|16|64)-true['"]""",
     "HalfTensor": rb"HalfTensor",
     "deepspeed": rb"deepspeed\.init",
     "O2": rb"""opt_level\s*=\s*['"]O2""",
 }
-_AUTOCAST_LINE = re.compile(rb"autocast|amp_dtype|\b(?:np|numpy|jnp|tf|ctypes|pa)\.")
 
 
 def _remembered(program: Program, name: str, find: Callable[[Program], bool]) -> bool:
@@ -80,18 +78,17 @@ def collectives_need_device(program: Program) -> bool:
     return bool(program.project.mentioning("nccl")) or not program.project.mentioning("gloo")
 
 
-def other_precisions(program: Program) -> frozenset[str]:
-    """The signs that models or their inputs leave float32, other than through autocast."""
+def precision_mentions(program: Program) -> Iterator[tuple[str, Path]]:
+    """Each word for another precision than float32, with each file near the checked one that has it in code."""
     project = program.project
-    if "precisions" not in project.facts:
-        project.facts["precisions"] = {
-            (word, path)
-            for word, pattern in _OTHER_PRECISION.items()
-            for path, found in project.matches(word, re.compile(_CODE + b"(?:" + pattern + b")"))
-            if _changes_precision(program, found)
-        }
-    signs: set[tuple[str, Path]] = project.facts["precisions"]  # type: ignore[assignment]
-    return frozenset(word for word, path in signs if _may_run_together(project, path, program.checked.path))
+    for word, pattern in _OTHER_PRECISION.items():
+        for path in project.matching(word, _CODE + b"(?:" + pattern + b")"):
+            if _may_run_together(project, path, program.checked.path):
+                yield word, path
+
+
+def other_precisions(program: Program) -> frozenset[str]:
+    return frozenset(word for word, _ in precision_mentions(program))
 
 
 def _may_run_together(project: Project, first: Path, second: Path) -> bool:
@@ -103,25 +100,3 @@ def _may_run_together(project: Project, first: Path, second: Path) -> bool:
         return True
     names = [name for name in other if name != "src"][:2]
     return any(first in project.mentioning(name) for name in names) or second in project.mentioning(one[0])
-
-
-def _changes_precision(program: Program, found: re.Match[bytes]) -> bool:
-    line = found.string
-    if _AUTOCAST_LINE.search(line):
-        return False
-    # A dtype kept in a variable that only autocast is given.
-    kept = re.match(rb"\s*(?:self\.)?(\w+)\s*=[^=]", line)
-    if (
-        kept is None
-        or b".to(" in line
-        or b"()" in line.replace(b"supported()", b"").replace(b"available()", b"")
-    ):
-        return True
-    name = kept[1].decode()
-    others = [
-        m.string
-        for _, m in program.project.matches(name, re.compile(_CODE + rb"\b" + kept[1] + rb"\b"))
-        if m.string != line
-    ]
-    passed = [text for text in others if re.search(rb"[(,=]\s*(?:self\.)?" + kept[1] + rb"\s*[,)]", text)]
-    return not passed or not all(_AUTOCAST_LINE.search(text) for text in passed)

@@ -99,7 +99,7 @@ def is_entry_point(program: Program, function: Scope) -> bool:
 def phase(program: Program, function: Scope) -> Phase | None:
     """When a function runs, going by its callers. None only while the question is being answered."""
     cls = function.owner
-    if cls is not None and function.name in _SETUP_METHODS:
+    if is_setup_method(function):
         return Phase.SETUP
     if is_entry_point(program, function):
         return Phase.COMPUTE
@@ -114,3 +114,7 @@ def phase(program: Program, function: Scope) -> Phase | None:
 
 def instances_in(program: Program, node: ast.expr, frame: Frame | None) -> list[Instance]:
     return [value for value in objects_of(program, node, frame) if isinstance(value, Instance)]
+
+
+def is_setup_method(function: Scope) -> bool:
+    return function.owner is not None and function.name in _SETUP_METHODS

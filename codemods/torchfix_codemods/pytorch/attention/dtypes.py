@@ -190,7 +190,9 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Dtypes:
     if name in ("to", "type", "type_as") and call.args:
         return _converted(program, call, before, frame)
     if name == "where":
-        return _promoted([dtypes_of(program, node, frame) for node in call.args[1 if names else 0 :]], call)
+        branches = call.args[1:] if names or operand is None else [operand, *call.args[1:]]
+        chosen = _promoted([dtypes_of(program, node, frame) for node in branches], call)
+        return _of_numbers(chosen, call) or chosen
     if (
         name in REARRANGE
         or name.endswith("_like")
@@ -230,7 +232,11 @@ def _factory(program: Program, call: ast.Call, name: str, frame: Frame | None) -
         Parameter("fill_value", 1).written(call) if name == "full" else call.args[-1] if call.args else None
     )
     found = dtypes_of(program, data, frame) if data is not None and name != "from_numpy" else _UNKNOWN
-    by_python_type = {"float": "default", "int": "int64", "len": "int64", "bool": "bool"}
-    if found and all(one.kind is Kind.NUMBER and one.name in by_python_type for one in found):
-        return _fixed(by_python_type[found[0].name], call)
-    return _fixed("int64", call) if name == "arange" else _UNKNOWN
+    return _of_numbers(found, call) or (_fixed("int64", call) if name == "arange" else _UNKNOWN)
+
+
+def _of_numbers(found: Dtypes, origin: ast.Call) -> Dtypes:
+    """The dtype of a tensor that is made of Python numbers alone."""
+    by_type = {"float": "default", "int": "int64", "len": "int64", "bool": "bool"}
+    are_numbers = found and all(one.kind is Kind.NUMBER and one.name in by_type for one in found)
+    return _fixed(by_type[found[0].name], origin) if are_numbers else ()

@@ -1,28 +1,21 @@
-"""Whether a mask can disagree with its query, and what a cast has to allow for."""
+"""What a mask can be, and what a cast of it has to allow for."""
 
 import ast
-import re
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.conditions import is_not_none
 from torchfix_codemods.analysis.containers import holders
 from torchfix_codemods.analysis.index import last_name, parent
-from torchfix_codemods.analysis.model import Frame, Given, Made, Value, whole_of
+from torchfix_codemods.analysis.model import Frame, Made, Value, whole_of
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import contexts_around, is_self, keyword, literal, method_called_on
+from torchfix_codemods.analysis.syntax import is_self, literal, method_called_on
 from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.pytorch.attention.calls import Attention, Kernel
 from torchfix_codemods.pytorch.attention.dtypes import BIAS_OBJECTS, Dtype, Kind, dtypes_of, uncast
-from torchfix_codemods.pytorch.facts import other_precisions
 from torchfix_codemods.pytorch.tensors import METADATA, is_in_place
 
 _LARGEST_HALF = 65504
 _MAX_INGREDIENTS = 300
-_SIGNS_OF = {
-    "float16": {"half", "float16", "HalfTensor", "O2"},
-    "bfloat16": {"bfloat16"},
-    "float64": {"double", "float64"},
-}
 
 
 class Mask(NamedTuple):
@@ -48,52 +41,6 @@ def mask_of(program: Program, node: ast.expr) -> Mask:
         next((one for one in found if one.kind is Kind.FLOAT), None),
         next((one for one in found if one.kind is Kind.INTEGER), None),
         next((one for one in behind if one.kind is Kind.FLOAT), None),
-    )
-
-
-def why_query_differs(program: Program, attention: Attention, mask: Dtype) -> str | None:
-    """None if the query always has the mask's dtype, or autocast casts both."""
-    for context in contexts_around(attention.call):
-        if isinstance(context, ast.Call) and last_name(context.func) == "autocast":
-            if literal(keyword(context, "enabled"), bool) is not False:
-                return None
-    query = uncast(dtypes_of(program, attention.inputs[0], None))
-    name = "float32" if mask.name == "default" else mask.name
-    if query and all(
-        one.kind is Kind.FLOAT and one.name.replace("default", "float32") == name for one in query
-    ):
-        return None
-    signs = other_precisions(program)
-    if name != "float32":
-        return (
-            None
-            if signs <= _SIGNS_OF.get(name, set()) and not _from_outside(program, attention)
-            else "the query is not cast with it"
-        )
-    if (
-        mask.name == "default"
-        and program.project.mentioning("set_default_dtype")
-        and _only_default_changes(program)
-    ):
-        return None
-    if signs:
-        return "this project runs in other precisions"
-    return "the query comes from callers, in any precision" if _from_outside(program, attention) else None
-
-
-def _only_default_changes(program: Program) -> bool:
-    """Factories follow `torch.set_default_dtype`, so it alone causes no mismatch."""
-    casts = re.compile(
-        rb"^[^#]*(?:\.(?:half|double|bfloat16)\(\)|(?:\.to\(|dtype\s*=).*(?:float16|float64|half|double))"
-    )
-    words = ("half", "double", "bfloat16", "float16", "float64")
-    return not any(True for word in words for _ in program.project.matches(word, casts))
-
-
-def _from_outside(program: Program, attention: Attention) -> bool:
-    """The query is computed from a parameter of a function that nothing in the project calls."""
-    return any(
-        isinstance(whole_of(value), Given) for value in ingredients(program, attention.inputs[0], None)[1]
     )
 
 

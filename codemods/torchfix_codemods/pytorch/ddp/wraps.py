@@ -7,7 +7,9 @@ from enum import Enum
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.answer import Answer
+from torchfix_codemods.analysis.callers import functions_in
 from torchfix_codemods.analysis.classes import lineage, methods
+from torchfix_codemods.analysis.definitions import reads
 from torchfix_codemods.analysis.index import Scope, last_name, parent
 from torchfix_codemods.analysis.model import Class, Frame, Given, Made, Part, Value, Values, call_of
 from torchfix_codemods.analysis.parameters import argument
@@ -86,6 +88,8 @@ def wraps(program: Program) -> tuple[Wrap, ...]:
         if calls(program, call, "transformers.", _TRAINING_ARGUMENTS):
             trainers = tuple(_trainer_wrappers(program, call))
             found.append(Wrap(Framework.TRAINER, call, bind(program, call, TRAINER_BROADCAST), trainers))
+    for call in calls_named(module, project_spellings(program.project, "Trainer") - {"Trainer"}):
+        found.append(_trainer_with_unseen_arguments(program, call))
     return tuple(wrap for wrap in found if wrap is not None)
 
 
@@ -131,13 +135,21 @@ def _ray(program: Program, call: ast.Call) -> Wrap | None:
     )
 
 
-def _prepared(program: Program, owner: ast.Call, names: tuple[str, ...]) -> Iterator[Wrapper]:
+def _prepared(program: Program, owner: ast.expr, names: tuple[str, ...]) -> Iterator[Wrapper]:
     for use in follow(program, owner, None, False).uses:
         call = method_called_on(use.node)
-        if call is not None and not use.keys and last_name(call.func) in names:
+        if call is None or use.keys:
+            continue
+        if last_name(call.func) in names:
             each = wrapped_arguments(program, call, use.frame)
             for index, node in enumerate(each):
                 yield Wrapper(call, index if len(each) > 1 else None, values_of(program, node, use.frame))
+        elif last_name(call.func) == "launch" and call.args and isinstance(owner, ast.Call):
+            # Fabric hands itself to the function that it launches.
+            for function in functions_in(program, call.args[0], use.frame):
+                for parameter in positional_parameters(function.scope)[:1]:
+                    for read in reads(parameter, parameter.arg):
+                        yield from _prepared(program, read, names)
 
 
 def _accelerate(program: Program, call: ast.Call) -> Wrap | None:
@@ -210,3 +222,23 @@ def loss_hooks(program: Program, cls: Scope, model: Values = ()) -> Iterator[Wra
         for method in (found for ancestor in lineage(program, cls) for found in methods(ancestor)):
             if method.name in ("compute_loss", "training_step") and len(positional_parameters(method)) > 1:
                 yield Wrapper(positional_parameters(method)[1], None, model)
+
+
+def _trainer_with_unseen_arguments(program: Program, call: ast.Call) -> Wrap | None:
+    """The arguments are parsed from the command line, or left to their defaults."""
+    classes = [value.scope for value in values_of(program, call.func, None) if isinstance(value, Class)]
+    model = argument(call, 0, "model")
+    hooks = [
+        hook
+        for cls in classes
+        for hook in loss_hooks(program, cls, values_of(program, model, None) if model else ())
+    ]
+    if not hooks or program.project.mentioning(TRAINER_BROADCAST.name):
+        return None
+    given = bind(program, call, Parameter("args", 1)).values
+    if any(
+        built_by(program, value, "transformers.", _TRAINING_ARGUMENTS) and isinstance(value, Made)
+        for value in given
+    ):
+        return None
+    return Wrap(Framework.TRAINER, call, Argument(Answer.UNKNOWN), tuple(hooks))

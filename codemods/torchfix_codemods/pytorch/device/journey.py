@@ -139,6 +139,8 @@ class _Traveller:
         for trail, self.rank in self.pending:  # noqa: B020
             self.found.escapes += trail.escapes
             self.found.stores += trail.stores
+            if self.found.moved:
+                break
             if not trail.complete or len(self.pending) > _MAX_DERIVED:
                 self.found.doubts.append(start)
                 break

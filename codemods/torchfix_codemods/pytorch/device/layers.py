@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.classes import lineage, own_attributes
-from torchfix_codemods.analysis.index import Scope, last_name, module_of, parent, scope_of
+from torchfix_codemods.analysis.index import Module, Scope, last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made, call_of
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.search import is_test_file
@@ -86,15 +86,10 @@ def is_placed_model(program: Program, node: ast.expr, frame: Frame | None) -> bo
             return True
     moves = [(call, value.frame) for value in found if isinstance(value, Made) and (call := call_of(value))]
     path, in_test = path_of(node), is_test_file(program.project, module_of(node).path)
-    for name in ("to", "cuda", "cpu"):
-        for call in module_of(node).calls.get(name, ()):
-            receiver = receiver_of(call)
-            earlier = position(call) < position(node) if scope_of(call) is scope_of(node) else not in_test
-            if earlier and receiver is not None and path and path_of(receiver) == path:
-                if isinstance(parent(call), ast.Expr) and set(objects_of(program, receiver, None)) & set(
-                    found
-                ):
-                    moves.append((call, None))
+    for call, receiver in _moves_in_place(module_of(node)).get(path or "", ()):
+        earlier = position(call) < position(node) if scope_of(call) is scope_of(node) else not in_test
+        if earlier and set(objects_of(program, receiver, None)) & set(found):
+            moves.append((call, None))
     kinds = {move_of(program, call, inner) for call, inner in moves}
     # DataParallel and DDP move their inputs themselves.
     scatters = any(name.endswith("DataParallel") for value in found for name in origins(program, value))
@@ -154,3 +149,18 @@ def spans_devices(program: Program, cls: Scope) -> bool:
                 if numbered:
                     return True
     return False
+
+
+def _moves_in_place(module: Module) -> dict[str, list[tuple[ast.Call, ast.expr]]]:
+    """Statements such as `model.to(device)`, by the name of what they move."""
+    memo = module.scope.memo
+    if "moves in place" not in memo:
+        memo["moves in place"] = table = {}
+        for call in (call for name in ("to", "cuda", "cpu") for call in module.calls.get(name, ())):
+            if (
+                isinstance(parent(call), ast.Expr)
+                and (receiver := receiver_of(call))
+                and (path := path_of(receiver))
+            ):
+                table.setdefault(path, []).append((call, receiver))
+    return memo["moves in place"]  # type: ignore[no-any-return]

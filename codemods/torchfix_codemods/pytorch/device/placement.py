@@ -39,7 +39,14 @@ from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_c
 from torchfix_codemods.pytorch.device.moves import Move, move_of, move_to
 from torchfix_codemods.pytorch.models import Phase, is_entry_point, is_model_class, phase
 from torchfix_codemods.pytorch.names import called
-from torchfix_codemods.pytorch.tensors import ELEMENTWISE, METADATA, OPERATIONS, TENSOR_ONLY, plain
+from torchfix_codemods.pytorch.tensors import (
+    ELEMENTWISE,
+    METADATA,
+    OPERATIONS,
+    REDUCTIONS,
+    TENSOR_ONLY,
+    plain,
+)
 
 HOST_PACKAGES = (
     "numpy.",
@@ -55,6 +62,7 @@ HOST_PACKAGES = (
 _NUMBER_CALLS = frozenset({"len", "int", "float", "bool", "range", "item", "tolist", "str", "round"})
 _DATA_PATH = re.compile(r"(?:^|[/_])(?:data|datasets?|dataloaders?|(?:pre)?processing|augment\w*)[/_.]")
 _MEDIA = re.compile(r"\b(?:cv2|PIL|skimage)\b")
+_NUMERIC_METHODS = REDUCTIONS | {"reshape", "transpose", "squeeze", "flatten", "repeat", "relu", "exp", "abs"}
 _NUMBER_TYPES = frozenset({"int", "float", "bool", "str"})
 
 
@@ -267,8 +275,9 @@ def shows_tensor(program: Program, node: ast.expr) -> bool:
     """This use would fail on anything but a tensor."""
     holder, call = parent(node), call_taking(node)
     if isinstance(holder, ast.Attribute):
-        if holder.attr == "shape":
-            return own_model_class(program, node) is not None
+        # In model code there are no NumPy arrays to confuse with tensors.
+        if holder.attr == "shape" or (holder.attr in _NUMERIC_METHODS and method_called_on(node)):
+            return own_model_class(program, node) is not None or plain(holder.attr) in TENSOR_ONLY
         return plain(holder.attr) in TENSOR_ONLY or (
             holder.attr in ("size", "view") and bool(method_called_on(node))
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from torchfix_codemods.analysis.conditions import guards
 from torchfix_codemods.analysis.definitions import defining_scope, definitions, reaching, reads, stores
-from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made
 from torchfix_codemods.analysis.parameters import argument_for, default_of, named_parameters
 from torchfix_codemods.analysis.program import Program
@@ -26,6 +26,7 @@ from torchfix_codemods.analysis.syntax import (
     self_parameter,
 )
 from torchfix_codemods.analysis.values import values_of
+from torchfix_codemods.pytorch.device.factories import FACTORIES
 from torchfix_codemods.pytorch.device.journey import Contact, Meeting
 from torchfix_codemods.pytorch.device.layers import (
     has_parameters,
@@ -96,15 +97,19 @@ def _from_meeting(program: Program, at: ast.expr, meeting: Meeting) -> Iterator[
         assert isinstance(partner, ast.Call)
         owner = receiver_of(partner)
         if owner is not None and not called(program, partner) and is_available(owner, at):
-            yield f"{ast.unparse(owner)}.device"
+            yield f"{_code(owner)}.device"
+        for other in partner.args:
+            yield from _from_meeting(program, at, meeting._replace(contact=Contact.TENSOR, partner=other))
     elif meeting.contact is Contact.LAYER:
         layer = torch_layer(program, partner, meeting.frame)
         if layer and layer.has_weight and is_available(partner, at):
-            yield f"{ast.unparse(partner)}.weight.device"
+            yield f"{_code(partner)}.weight.device"
     else:
-        for node, is_tensor in _witnesses(program, partner, meeting.frame):
+        for node, is_tensor in sorted(
+            _witnesses(program, partner, meeting.frame), key=lambda found: _is_new(found[0])
+        ):
             if is_available(node, at):
-                yield f"{ast.unparse(node)}.device" if is_tensor else ast.unparse(node)
+                yield f"{_code(node)}.device" if is_tensor else _code(node)
 
 
 def _witnesses(program: Program, partner: ast.expr, frame: Frame | None) -> Iterator[tuple[ast.expr, bool]]:
@@ -179,18 +184,17 @@ def _made_from(
     sources: list[ast.expr] = []
     match node:
         case ast.Name():
-            bindings = definitions(node)
-            holder = parent(bindings[0]) if len(bindings) == 1 else None
-            holder = parent(holder) if isinstance(holder, ast.Tuple) else holder
-            if isinstance(holder, ast.Assign):
-                sources = [holder.value]
-            elif (
-                holder
-                and isinstance(bindings[0], ast.arg)
-                and frame
-                and (given := argument_for(bindings[0], frame))
-            ):
-                yield given, frame.caller, shows_tensor(program, node) or _must_be_tensor(node)
+            for binding in definitions(node):
+                holder = parent(binding)
+                holder = parent(holder) if isinstance(holder, ast.Tuple) else holder
+                if isinstance(holder, ast.Assign | ast.For):
+                    sources.append(holder.value if isinstance(holder, ast.Assign) else holder.iter)
+                elif isinstance(binding, ast.arg) and frame and (given := argument_for(binding, frame)):
+                    yield given, frame.caller, shows_tensor(program, node) or _must_be_tensor(node)
+                elif isinstance(binding, ast.arg):
+                    sources += [read for read in reads(binding, node.id) if definitions(read) == (binding,)][
+                        :1
+                    ]
         case ast.Call():
             sources = [*filter(None, [receiver_of(node)]), *node.args]
         case ast.List() | ast.Tuple():
@@ -237,7 +241,7 @@ def _in_scope(program: Program, at: ast.expr) -> Iterator[str]:
                 and not (stale and is_self(root_of(target)))
                 and not is_dtype(program, target, None)
             ):
-                yield ast.unparse(target)
+                yield _code(target)
     names = sorted(
         (name for loads in scope.loads.values() for name in loads if not is_self(name)), key=position
     )
@@ -253,6 +257,21 @@ def _in_scope(program: Program, at: ast.expr) -> Iterator[str]:
     for parameter in named_parameters(scope):
         if parameter.arg == "device" and not is_none(default_of(parameter, scope)):
             yield parameter.arg
+    # The only tensor that the function is handed.
+    first_reads = [
+        read for one in named_parameters(scope) for read in reads(one, one.arg)[:1] if not is_self(read)
+    ]
+    inputs = [
+        read
+        for read in first_reads
+        if place_of(program, read, None).where >= Where.UNKNOWN and _proven_tensor(program, read)
+    ]
+    if (
+        len(inputs) == 1
+        and place_of(program, inputs[0], None).where is Where.DEVICE
+        and is_available(inputs[0], at)
+    ):
+        yield f"{inputs[0].id}.device"
 
 
 def is_available(node: ast.expr, at: ast.expr) -> bool:
@@ -261,7 +280,7 @@ def is_available(node: ast.expr, at: ast.expr) -> bool:
     if path is None or not isinstance(root, ast.Name):
         return False
     if is_self(root):
-        same = _self_name(at) == root.id and own_class(at) is own_class(root)
+        same = _self_name(at) == root.id and _class_around(at) is _class_around(root)
         assigned_later = any(position(store) > position(at) for store in stores(scope_of(at)).get(path, ()))
         return same and not assigned_later and _runs_whenever(node, at)
     if scope_of(node) is not scope_of(at):
@@ -277,7 +296,7 @@ def is_available(node: ast.expr, at: ast.expr) -> bool:
     return not here.open and here == there and not rebound and _runs_whenever(node, at)
 
 
-def own_class(node: ast.AST) -> object:
+def _class_around(node: ast.AST) -> object:
     method = method_around(node)
     return method and method.owner
 
@@ -296,3 +315,16 @@ def _proven_tensor(program: Program, name: ast.Name) -> bool:
         read for binding in bindings[:1] for read in reads(binding, name.id) if definitions(read) == bindings
     )
     return any(shows_tensor(program, read) and _runs_whenever(read, name) for read in same)
+
+
+def _is_new(node: ast.expr) -> bool:
+    """Made by a factory itself, and so a poorer witness than what it was made to match."""
+    assigned = (parent(binding) for binding in definitions(node)) if isinstance(node, ast.Name) else ()
+    values = (holder.value for holder in assigned if isinstance(holder, ast.Assign))
+    return any(last_name(inner) in FACTORIES for value in values for inner in ast.walk(value))
+
+
+def _code(node: ast.expr) -> str:
+    """As it is written, which keeps the file's quotes, unless that spans lines."""
+    written = module_of(node).source.segment(node)
+    return written if written.isprintable() else ast.unparse(node)

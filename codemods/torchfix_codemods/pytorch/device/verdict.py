@@ -16,7 +16,7 @@ from torchfix_codemods.pytorch.device.layers import own_model_class
 from torchfix_codemods.pytorch.device.placement import Where, place_of
 from torchfix_codemods.pytorch.device.sources import Device, device_at
 from torchfix_codemods.pytorch.facts import sets_default_device
-from torchfix_codemods.pytorch.models import Phase, is_lightning, outermost_function, phase
+from torchfix_codemods.pytorch.models import Phase, is_lightning, is_setup_method, outermost_function, phase
 from torchfix_codemods.pytorch.tensors import is_in_place
 
 _ABOUT_DEVICES = re.compile(r"cuda|gpu|cpu|mps|xla|gloo|nccl|fx_proxy|device(\.type| ==| is )", re.IGNORECASE)
@@ -43,7 +43,6 @@ def unplaced(program: Program) -> list[Factory]:
         if not any(k.arg == "device" for k in call.keywords)
     )
     found = [factory for call in given_none if (factory := unplaced_factory(program, call))]
-    found = [factory for factory in found if place_of(program, factory.call, None).where is Where.NEW]
     return [] if found and sets_default_device(program) else found
 
 
@@ -100,12 +99,20 @@ def judge(program: Program, factory: Factory, aggressive: bool) -> Verdict | Non
 @query(cycle=None)
 def _alone(program: Program, factory: Factory, aggressive: bool) -> Verdict | None:
     call = factory.call
+    function = outermost_function(call)
+    if (function is not None and is_setup_method(function)) or depends_on_device(call):
+        return None
     journey = journey_of(program, call, factory.rank)
-    if journey.moved or depends_on_device(call):
+    if journey.moved:
         return None
     cls = own_model_class(program, call)
     failing = clashes(journey)
     if not failing and (journey.host_uses or journey.indexes or factory.is_random):
+        return None
+    if not (failing or cls or journey.escapes or journey.doubts):
+        return None
+    # `torch.tensor(t)` stays where `t` is.
+    if place_of(program, call, None).where is not Where.NEW:
         return None
     when = phase_at(program, call)
     if when is Phase.SETUP or (not failing and when is Phase.BOTH):

@@ -92,6 +92,7 @@ class Run:
         self.timeline = Timeline(program, root, None, touches_gradients)
         found = [event for step in self.timeline.steps if (event := classify(program, step))]
         self.optimizers = self._optimizers(found)
+        self._owners = {step: optimizer for optimizer, step in self.steps()}
         self.events = {
             event.step: event for event in sorted(found, key=lambda e: e.step.order) if self._counts(event)
         }
@@ -168,7 +169,7 @@ class Run:
         return [event for event in self.events.values() if event.act is act]
 
     def optimizer_of(self, step: Event) -> Optimizer | None:
-        return next((optimizer for optimizer in self.optimizers if step in optimizer.steps), None)
+        return self._owners.get(step)
 
     def steps(self) -> Iterator[tuple[Optimizer, Event]]:
         return ((optimizer, step) for optimizer in self.optimizers for step in optimizer.steps)
@@ -347,21 +348,20 @@ class Run:
                     if rarer or accelerator_around(step):
                         yield optimizer, step
 
-    def live_graph(self, optimizer: Optimizer, step: Event) -> Overlap | None:
-        """A forward pass of the optimizer's model whose backward pass comes only after this step."""
-        if not optimizer.certain or not self.feeding(step, backward=False):
-            return None
-        for forward, call in self.timeline.calls():
-            if (
-                forward.order < step.step.order
-                and forward not in self.events
-                and forward.loops[:1] == step.step.loops[:1]
-            ):
-                if self._runs_model(optimizer, forward, call):
-                    found = overlap(forward, lambda other: other is step.step)
-                    if found and found.backward.order > step.step.order:
-                        return found
-        return None
+    def live_graphs(self, optimizer: Optimizer) -> dict[Step, Overlap]:
+        """The optimizer's steps that come between a forward pass of its model and the backward pass through it."""
+        steps = {
+            event.step
+            for event in optimizer.steps
+            if optimizer.certain and self.feeding(event, backward=False)
+        }
+        found: dict[Step, Overlap] = {}
+        for forward, call in self.timeline.calls() if steps else ():
+            if forward not in self.events and self._runs_model(optimizer, forward, call):
+                live = overlap(forward, steps.__contains__)
+                if live and forward.order < live.between.order < live.backward.order:
+                    found.setdefault(live.between, live)
+        return found
 
     def _runs_model(self, optimizer: Optimizer, step: Step, call: ast.Call) -> bool:
         if not path_of(call.func):

@@ -63,7 +63,6 @@ def buffer_broadcast(context: Context) -> Iterator[Report]:
     for wrap in wraps(program):
         if wrap.broadcast.given is Answer.YES and truth(wrap.broadcast.values) is Answer.NO:
             continue
-        every = buffers_of(program, tuple(value for wrapper in wrap.wrappers for value in wrapper.model))
         twice = [
             (found, buffers_of(program, w.model))
             for w in wrap.wrappers
@@ -72,6 +71,9 @@ def buffer_broadcast(context: Context) -> Iterator[Report]:
         crash = next(
             (found for found, own in twice if own.saved is not Answer.NO and not own.overwritten), None
         )
+        if crash is None and not context.aggressive:
+            continue
+        every = buffers_of(program, tuple(value for wrapper in wrap.wrappers for value in wrapper.model))
         if crash is not None:
             yield Report(
                 wrap.call,
@@ -83,7 +85,7 @@ def buffer_broadcast(context: Context) -> Iterator[Report]:
                     (crash.between.node, "second forward before backward"),
                 ],
             )
-        elif context.aggressive and wrap.broadcast.given is Answer.NO:
+        elif wrap.broadcast.given is Answer.NO:
             differ = (
                 every.running or every.random or every.synchronised or loaded_on_one_rank(program, wrap.call)
             )

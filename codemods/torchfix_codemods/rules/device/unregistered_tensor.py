@@ -47,6 +47,8 @@ def unregistered_tensor(context: Context) -> Iterator[Report]:
     program = context.program
     seen = set()
     for factory in unplaced(program):
+        if scope_of(factory.call).owner and not own_model_class(program, factory.call):
+            continue
         journey = journey_of(program, factory.call, factory.rank)
         store = next((node for node in journey.stores if scope_of(node).name == "__init__"), None)
         if store is None or store in seen or journey.moved or scope_of(store).module is not context.module:

@@ -14,8 +14,8 @@ from torchfix_codemods.pytorch.attention.masks import (
     finite_fill,
     mask_of,
     may_be_bias,
-    why_query_differs,
 )
+from torchfix_codemods.pytorch.attention.precision import why_query_differs
 from torchfix_codemods.pytorch.facts import uses_apex_amp
 from torchfix_codemods.rule import Repair, Report, rule, safe, unsafe
 

@@ -42,9 +42,10 @@ def step_before_backward(context: Context) -> Iterator[Report]:
     recomputing the second loss and delaying the step are different algorithms.
     """
     for run in runs(context.program):
+        graphs = {optimizer: run.live_graphs(optimizer) for optimizer in run.optimizers}
         for optimizer, step in run.steps():
             report = None
-            if live := run.live_graph(optimizer, step):
+            if live := graphs[optimizer].get(step.step):
                 report = _too_early(run, step, "changes weights that the waiting graph has saved", live)
             elif run.wiping(optimizer, step):
                 report = _too_early(run, step, "finds no gradients, so the weights never change", None)
@@ -66,7 +67,7 @@ def _too_early(run: Run, step: Event, effect: str, live: Overlap | None) -> Repo
         for event in run.feeding(step, backward=False)
         if event.step.loops[: len(step.step.loops)] == step.step.loops
     ]
-    if not later or run.feeding(step):
+    if not later or run.feeding(step) or _is_extra(run, step, later[-1]):
         return None
     return Report(
         moves.seen_from(step, later[-1]),
@@ -74,6 +75,14 @@ def _too_early(run: Run, step: Event, effect: str, live: Overlap | None) -> Repo
         safe("step after the backward pass", partial(_reorder, run, step, later)),
         [(later[-1].node, "computes the gradients")],
     )
+
+
+def _is_extra(run: Run, step: Event, backward: Event) -> bool:
+    """An empty step before training, taken to quiet a scheduler or to allocate the optimizer's state."""
+    stepped_later = any(
+        run.optimizer_of(e) is run.optimizer_of(step) for e in run.following(backward, Act.STEP)
+    )
+    return stepped_later or (bool(backward.step.loops) and not step.step.loops)
 
 
 def _reorder(run: Run, step: Event, backwards: list[Event]) -> list[Edit]:

@@ -1,0 +1,156 @@
+"""Time torchfix beside Meta's TorchFix and a bare `ast.parse`, and print each ratio against its target.
+
+    python -m tests.ecosystem.benchmark [--without-meta]
+
+Run it on an idle machine with two cores or more.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.ecosystem.corpus import CACHE, TORCHFIX, package, python_files
+
+BARE_PARSE = "import ast, pathlib\nfor path in pathlib.Path().rglob('*.py'): ast.parse(path.read_bytes())"
+CHECK = [*TORCHFIX, "check", "--isolated", "--target-torch", "2.5", "--format", "json"]
+STEP = """\
+    noise{0} = torch.zeros(4, 4)
+    x = x.to(device) @ noise{0}
+    loss = model(x).sum()
+    loss.backward()
+    optimizer.step()
+    optimizer.zero_grad()
+"""
+
+
+class Timing(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+    output: bytes
+
+
+def measure(command, folder):
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        wall = time.perf_counter() - start
+        if child.returncode not in (0, 1):
+            sys.exit(f"{' '.join(map(str, command))} exited {child.returncode}")
+        output.seek(0)
+        return Timing(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, output.read())
+
+
+def show(name, figure, target, met):
+    print(f"{'ok    ' if met else 'MISSED'} {name}: {figure} (target: {target})", flush=True)
+
+
+def beside_meta():
+    environment = CACHE / "meta-torchfix"
+    if not (environment / "bin/torchfix").exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        subprocess.run([environment / "bin/pip", "install", "--quiet", "torchfix==0.7.0"], check=True)
+    folder = package("accelerate")
+    ours, theirs = (
+        measure([*CHECK, "-j", "1"], folder),
+        measure([environment / "bin/torchfix", "-j", "1", "."], folder),
+    )
+    ratio = theirs.cpu / ours.cpu
+    show(
+        "accelerate",
+        f"{ratio:.0f} times less CPU than Meta's ({ours.cpu:.1f} s, {theirs.cpu:.0f} s)",
+        40,
+        ratio >= 40,
+    )
+
+
+def on_transformers():
+    folder = package("transformers")
+    parse, one, two = (
+        measure(command, folder)
+        for command in ([sys.executable, "-c", BARE_PARSE], [*CHECK, "-j", "1"], [*CHECK, "-j", "2"])
+    )
+    ratio = one.cpu / parse.cpu
+    show(
+        "transformers",
+        f"{ratio:.1f} times the bare parse ({one.cpu:.1f} s, {parse.cpu:.1f} s)",
+        4,
+        ratio <= 4,
+    )
+    show("peak memory", f"{one.megabytes:.0f} MB", "1 GB", one.megabytes <= 1000)
+    gain, same = one.wall / two.wall, one.output == two.output
+    show(
+        "-j 2",
+        f"{gain:.2f} times faster, {'same' if same else 'DIFFERENT'} output",
+        1.6,
+        gain >= 1.6 and same,
+    )
+
+    findings = json.loads(one.output)["findings"]
+    names = [path.relative_to(folder).as_posix() for path in python_files(folder)]
+    reported = sorted({finding["path"] for finding in findings})
+    shares, same = {}, True
+    for name in [
+        "transformers/trainer.py",
+        *names[:: len(names) // 10],
+        *reported[:: len(reported) // 10 or 1],
+    ]:
+        alone = measure([*CHECK, "-j", "1", name], folder)
+        shares[name] = alone.cpu / one.cpu
+        same &= json.loads(alone.output)["findings"] == [item for item in findings if item["path"] == name]
+    median, worst = statistics.median(shares.values()), max(shares, key=shares.get)
+    agreement = f"{'same' if same else 'DIFFERENT'} findings"
+    show(
+        f"one file, median of {len(shares)}",
+        f"{median:.1%} of the full run, {agreement}",
+        "5%",
+        median <= 0.05 and same,
+    )
+    show("one file, worst", f"{shares[worst]:.1%} ({worst})", "5%", shares[worst] <= 0.05)
+
+
+def copies_of_accelerate(folder, size):
+    source = package("accelerate")
+    for number in range(size):
+        for path in python_files(source):
+            copy = folder / f"copy{number}" / path.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(path.read_bytes())
+
+
+def one_long_function(folder, size):
+    steps = "".join(map(STEP.format, range(100 * size)))
+    (folder / "train.py").write_text(f"import torch\n\n\ndef train(model, optimizer, x, device):\n{steps}")
+
+
+def scaling():
+    for name, write in (("files", copies_of_accelerate), ("statements in one function", one_long_function)):
+        times = []
+        for size in (1, 10):
+            with tempfile.TemporaryDirectory() as scratch:
+                write(Path(scratch), size)
+                times.append(measure([*CHECK, "-j", "1"], scratch).cpu)
+        ratio = times[1] / times[0]
+        show(f"ten times the {name}", f"{ratio:.1f} times the time ({times[1]:.1f} s)", 13, ratio <= 13)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--without-meta", action="store_true", help="skip Meta's tool, which takes minutes")
+    if not parser.parse_args().without_meta:
+        beside_meta()
+    on_transformers()
+    scaling()
+
+
+if __name__ == "__main__":
+    main()

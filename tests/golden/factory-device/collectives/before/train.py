@@ -1,0 +1,23 @@
+import torch
+import torch.distributed as dist
+
+
+def average(value, device):
+    total = torch.tensor(value)
+    dist.all_reduce(total)
+    return total.item()
+
+
+def gathered(features):
+    slots = torch.empty(dist.get_world_size(), features.size(0))
+    dist.all_gather(list(slots.unbind(0)), features.contiguous())
+    return slots
+
+
+def seen(accelerator, count):
+    return accelerator.gather(torch.tensor([count])).sum()
+
+
+def without_a_device(count):
+    total = torch.tensor([count])
+    dist.all_reduce(total)

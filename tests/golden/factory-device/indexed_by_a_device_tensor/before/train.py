@@ -1,0 +1,7 @@
+import torch
+from torch import nn
+
+
+class OneHot(nn.Module):
+    def forward(self, logits):
+        return torch.eye(5)[logits.argmax(-1)]

@@ -1,0 +1,6 @@
+def fit(model, optimizer, scaler, batches):
+    for x in batches:
+        optimizer.zero_grad()
+        scaler.scale(model(x)).backward()
+        scaler.update()
+        scaler.step(optimizer)
