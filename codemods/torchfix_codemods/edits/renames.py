@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 
 from torchfix_codemods.analysis.definitions import defining_scope
-from torchfix_codemods.analysis.index import Module, Scope, module_of, parent, scope_of
+from torchfix_codemods.analysis.index import Module, module_of, parent, scope_of
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import position
 from torchfix_codemods.edits.imports import remove_import
 from torchfix_codemods.findings import Declined, Edit
+from torchfix_codemods.pytorch.references import bound_name, uses_of
 from torchfix_codemods.source import lines
 
 _MAX_IMPORTERS = 60
@@ -40,25 +40,6 @@ def drop_unused_import(name: ast.Name, program: Program | None = None) -> list[E
         r"(?i)#\s*(?:noqa|torchfix)", source.text[start : lines.end_of(source.text, end)]
     )
     return [] if is_suppressed else [Edit(start, start, "")]
-
-
-def bound_name(alias: ast.alias) -> str:
-    return alias.asname or alias.name.partition(".")[0]
-
-
-def uses_of(alias: ast.alias) -> list[ast.Name]:
-    """The reads of the name that the import binds, in order."""
-    home, name = scope_of(alias), bound_name(alias)
-    key = ("uses", name)
-    if key not in home.memo:
-        seeing = (scope for scope in home.walk() if name in scope.loads and _sees(scope, name, home))
-        home.memo[key] = sorted((use for scope in seeing for use in scope.loads[name]), key=position)
-    return home.memo[key]  # type: ignore[no-any-return]
-
-
-def _sees(scope: Scope, name: str, home: Scope) -> bool:
-    # In `class A: relu = relu`, the class body reads the outer name before it binds its own.
-    return scope.is_class or defining_scope(name, scope) is home
 
 
 def may_be_used_unseen(alias: ast.alias, program: Program | None) -> bool:

@@ -15,6 +15,7 @@ _ABOUT_VERSIONS = re.compile(
     rf"(?:\w*_)?{_LIBRARY}_?(?:ver|major|minor|v?\d|greater|less|newer|older|at_?least|[gl][et]_|gte_)\w*"
     rf"|(?:\w*_)?(?:old|new|legacy)_{_LIBRARY})"
 )
+_PACKAGE = re.compile(rf"{_LIBRARY}|PIL|functorch|pytorch_lightning|nn|F")
 _MISSING_NAME = frozenset({"ImportError", "ModuleNotFoundError", "AttributeError"})
 _ANY_FAILURE = frozenset({"", "BaseException", "Exception", "RuntimeError", "TypeError"})
 _SHORT_ATTEMPT = 3
@@ -42,15 +43,17 @@ def _tests_version(test: ast.AST, depth: int) -> bool:
             return True
         if isinstance(node, ast.Call) and _inspects_library(node):
             return True
-        if depth and isinstance(node, ast.Name) and hasattr(node, "_scope") and _is_flag(node, depth - 1):
+        if depth and isinstance(node, ast.Name) and _is_flag(node, depth - 1):
             return True
     return False
 
 
 def _inspects_library(call: ast.Call) -> bool:
     name = last_name(call.func)
-    if name in ("hasattr", "getattr", "dir", "signature", "getfullargspec"):
-        return bool(call.args) and _is_imported(root_of(call.args[0]))
+    if name in ("hasattr", "getattr"):
+        return len(call.args) > 1 and isinstance(call.args[1], ast.Constant) and _is_library(call.args[0])
+    if name in ("dir", "signature", "getfullargspec"):
+        return bool(call.args) and _is_library(call.args[0])
     return name in ("version", "get_distribution") and any(
         isinstance(item, ast.Constant) for item in arguments_of(call)
     )
@@ -63,6 +66,15 @@ def _bindings(name: ast.Name) -> list[ast.AST]:
 
 def _is_imported(node: ast.AST) -> bool:
     return isinstance(node, ast.Name) and any(isinstance(found, ast.alias) for found in _bindings(node))
+
+
+def _is_library(node: ast.expr) -> bool:
+    root = root_of(node)
+    if not isinstance(root, ast.Name):
+        return False
+    aliases = [found for found in _bindings(root) if isinstance(found, ast.alias)]
+    homes = [getattr(parent(alias), "module", None) or alias.name for alias in aliases] or [root.id]
+    return any(_PACKAGE.fullmatch(home.partition(".")[0]) for home in homes)
 
 
 def _is_flag(name: ast.Name, depth: int) -> bool:
@@ -96,7 +108,7 @@ def _is_set_by_probe(assignment: ast.stmt, depth: int) -> bool:
 
 def _probes_library(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.ImportFrom):
-        return re.fullmatch(_LIBRARY, (statement.module or "").partition(".")[0]) is not None
+        return _PACKAGE.fullmatch((statement.module or "").partition(".")[0]) is not None
     if isinstance(statement, ast.Import):
         return any(re.match(rf"{_LIBRARY}\.", alias.name) for alias in statement.names)
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Attribute)

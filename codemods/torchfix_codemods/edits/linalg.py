@@ -1,0 +1,182 @@
+"""The linear algebra that torch deprecates, in terms of `torch.linalg`, with the old results."""
+
+import ast
+
+from torchfix_codemods.analysis.index import parent
+from torchfix_codemods.analysis.syntax import is_none, literal, path_of, statement_of
+from torchfix_codemods.analysis.values import constants_of
+from torchfix_codemods.edits.calls import (
+    Plan,
+    Rewrite,
+    Site,
+    as_argument,
+    as_operand,
+    choice,
+    constant_flag,
+    only_result,
+    picked,
+    require,
+    unpacked,
+    visible_reads,
+)
+from torchfix_codemods.edits.expressions import code_of
+from torchfix_codemods.edits.statements import insert_after
+from torchfix_codemods.findings import Declined
+from torchfix_codemods.pytorch.operands import is_sequence, may_have_effect, uses_sparse_tensors
+
+_SVD = ("U", "S", "V")
+
+
+def _cholesky(site: Site) -> Plan:
+    bound = site.bind("input upper out", 1)
+    arguments = [as_argument(bound["input"]), *site.passed(bound, "upper", "out")]
+    return site.becomes("torch.linalg.cholesky", (1, 10) if "upper" in bound else (1, 8), arguments)
+
+
+def _qr(site: Site) -> Plan:
+    bound = site.bind("input some out", 1)
+    reduced = site.text("reduced")
+    mode = choice(bound.get("some"), True, reduced, site.text("complete"))
+    arguments = [as_argument(bound["input"]), *([f"mode={mode}"] if mode != reduced else [])]
+    return site.becomes("torch.linalg.qr", (1, 8), [*arguments, *site.passed(bound, "out")])
+
+
+def _chain_matmul(site: Site) -> Plan:
+    matrices = site.call.args
+    if site.call.keywords or not matrices:
+        raise Declined("only a call with matrices alone is rewritten")
+    if sum(not isinstance(node, ast.Starred) for node in matrices) >= 2:
+        written = code_of(site.call)[len(code_of(site.call.func)) :].strip()
+        if not written.startswith("("):
+            raise Declined("the function's name is in parentheses")
+        code = f"{site.name('torch.linalg.multi_dot', (1, 9))}([{written[1:-1]}])"
+        return site.plan("call `torch.linalg.multi_dot`", code)
+    match matrices:
+        case [ast.Starred(value=listed)] if path_of(listed) and is_sequence(site.program, listed):
+            name, function = code_of(listed), site.name("torch.linalg.multi_dot", (1, 9))
+            code = f"{function}({name}) if len({name}) > 1 else {name}[0].clone()"
+            site.speller.builtin("len")
+            return site.plan("call `torch.linalg.multi_dot`, which needs two matrices", code)
+        case [only] if not isinstance(only, ast.Starred):
+            return site.plan("clone the one matrix", f"{as_operand(only)}.clone()")
+    raise Declined("`torch.linalg.multi_dot` needs at least two matrices, and there may be only one")
+
+
+def _opposite(flag: ast.expr | None) -> str:
+    """Of a flag that is on by default."""
+    if flag is None or isinstance(flag, ast.Constant):
+        return choice(flag, True, "False", "True")
+    return f"not {as_operand(flag)}"
+
+
+def _svd(site: Site) -> Plan:
+    bound = site.bind("input some compute_uv", 1)
+    matrix = as_argument(bound["input"])
+    if only := only_result(site, _SVD, 1):
+        code = site.called(site.name("torch.linalg.svdvals", (1, 9)), [matrix])
+        return site.plan("call `torch.linalg.svdvals`", code, only.node, only.edits)
+    if not constant_flag(bound.get("compute_uv"), True, "compute_uv"):
+        raise Declined("`torch.linalg.svdvals` returns no zero-filled U and V")
+    full = _opposite(bound.get("some"))
+    code = site.called(site.name("torch.linalg.svd", (1, 8)), [matrix, f"full_matrices={full}"])
+    description = "call `torch.linalg.svd`, which returns V transposed"
+    index, targets = picked(site.call, _SVD), unpacked(site.call, 3)
+    if index == 0 or (targets and visible_reads(site.program, targets[2]) == []):
+        return site.plan(description, code)
+    require(site.target, (1, 11), "`.mH`")
+    if index == 2:
+        return site.plan(description, f"{code}.Vh.mH", parent(site.call))
+    if targets and path_of(targets[2]):
+        name = code_of(targets[2])
+        return site.plan(
+            description, code, extra=insert_after(statement_of(site.call), f"{name} = {name}.mH")
+        )
+    raise Declined("`torch.linalg.svd` returns V transposed; unpack the result into three variables first")
+
+
+def _lu(site: Site) -> Plan:
+    bound = site.bind("A pivot get_infos", 1)
+    arguments = [as_argument(bound["A"]), *site.passed(bound, "pivot")]
+    code = site.called(site.name("torch.linalg.lu_factor_ex", (1, 11)), arguments)
+    with_info = constant_flag(bound.get("get_infos"), False, "get_infos")
+    description = "call `torch.linalg.lu_factor_ex`, which also accepts a singular matrix"
+    return site.plan(description, code if with_info else f"{code}[:2]")
+
+
+def _reordering_risk(*operands: ast.expr) -> str:
+    return "the arguments are evaluated in another order" if sum(map(may_have_effect, operands)) > 1 else ""
+
+
+def _lu_solve(site: Site) -> Plan:
+    match site.positional:
+        case [right, ast.Starred() as factors] if not site.call.keywords and not isinstance(
+            right, ast.Starred
+        ):
+            operands, rest = [factors, right], list[str]()
+        case _:
+            bound = site.bind("input LU_data LU_pivots out", 3)
+            operands, rest = [bound["LU_data"], bound["LU_pivots"], bound["input"]], site.passed(bound, "out")
+    arguments = [*map(as_argument, operands), *rest]
+    return site.becomes("torch.linalg.lu_solve", (1, 13), arguments, _reordering_risk(*operands))
+
+
+def _refuse_sparse(site: Site, successor: str) -> None:
+    if uses_sparse_tensors(site.program):
+        raise Declined(f"the project uses sparse tensors, which `{successor}` may refuse")
+
+
+def _triangular_solve(site: Site) -> Plan:
+    bound = site.bind("input A upper transpose unitriangular", 2)
+    only = only_result(site, ("solution", "cloned_coefficient"), 0)
+    if only is None:
+        raise Declined("`torch.linalg.solve_triangular(A, B)` returns the solution alone, not a pair")
+    _refuse_sparse(site, "torch.linalg.solve_triangular")
+    flag = bound.get("upper")
+    if constant_flag(bound.get("transpose"), False, "transpose"):
+        matrix, upper = f"{as_operand(bound['A'])}.mT", _opposite(flag)
+    else:
+        matrix, upper = as_argument(bound["A"]), as_argument(flag) if flag else "True"
+    arguments = [matrix, as_argument(bound["input"]), f"upper={upper}", *site.passed(bound, "unitriangular")]
+    code = site.called(site.name("torch.linalg.solve_triangular", (1, 11)), arguments)
+    description = "call `torch.linalg.solve_triangular`, which takes the matrix first"
+    return site.plan(description, code, only.node, only.edits, _reordering_risk(bound["input"], bound["A"]))
+
+
+def _is_number(site: Site, node: ast.expr) -> bool:
+    match node:
+        case ast.Call(func=ast.Name(id="float" | "int")) | ast.Attribute(attr="inf"):
+            return True
+        case ast.UnaryOp(op=ast.USub()) | ast.BinOp(op=ast.Div() | ast.Sub()):
+            return True
+    known = constants_of(site.program, node)
+    return known is not None and all(type(value) in (int, float) for value in known)
+
+
+def _norm(site: Site) -> Plan:
+    bound = site.bind("input p dim keepdim out dtype", 1)
+    _refuse_sparse(site, "torch.linalg.vector_norm")
+    order = bound.get("p")
+    if order is None or is_none(order) or literal(order, str) == "fro":
+        first = []
+    elif _is_number(site, order):
+        first = [as_argument(order) if order in site.positional else site.keyword("ord", order)]
+    elif literal(order, str) == "nuc":
+        raise Declined('write `torch.linalg.matrix_norm(x, "nuc")`, which takes the last two dimensions')
+    else:
+        raise Declined('`p` may be "fro", "nuc" or None, which `torch.linalg.vector_norm` refuses')
+    rest = site.passed(bound, "dim", "keepdim", "out", "dtype")
+    # From this release `torch.norm` calls it, so autocast and the gradients agree too.
+    return site.becomes("torch.linalg.vector_norm", (2, 0), [as_argument(bound["input"]), *first, *rest])
+
+
+# Each with the name of its successor.
+LINALG: dict[str, tuple[str, Rewrite]] = {
+    "torch.cholesky": ("torch.linalg.cholesky", _cholesky),
+    "torch.qr": ("torch.linalg.qr", _qr),
+    "torch.chain_matmul": ("torch.linalg.multi_dot", _chain_matmul),
+    "torch.svd": ("torch.linalg.svd", _svd),
+    "torch.lu": ("torch.linalg.lu_factor", _lu),
+    "torch.lu_solve": ("torch.linalg.lu_solve", _lu_solve),
+    "torch.triangular_solve": ("torch.linalg.solve_triangular", _triangular_solve),
+    "torch.norm": ("torch.linalg.vector_norm", _norm),
+}

@@ -1,0 +1,5 @@
+import torch
+
+
+def step(scaler: torch.cuda.amp.GradScaler):
+    return torch.amp.GradScaler("cuda")

@@ -1,0 +1,3 @@
+from torch.cuda import amp
+
+assert isinstance(amp.GradScaler(), amp.GradScaler)

@@ -1,0 +1,5 @@
+from torch.nn.parallel import DistributedDataParallel as DDP
+
+
+def wrap(model):
+    return DDP(model, broadcast_buffers=False)

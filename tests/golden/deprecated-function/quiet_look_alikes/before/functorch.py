@@ -1,0 +1,2 @@
+def vmap(function):
+    return function

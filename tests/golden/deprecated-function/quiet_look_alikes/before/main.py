@@ -1,0 +1,6 @@
+import functorch
+import torch
+from numpy.linalg import norm, qr
+
+x = torch.ones(2, 2)
+print(norm(x), qr(x), x.norm(), torch.linalg.qr(x), range(2), functorch.vmap(print))

@@ -1,0 +1,1 @@
+from torch import ger, qr

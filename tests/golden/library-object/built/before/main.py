@@ -1,0 +1,3 @@
+from torch.library import Library
+
+operators = Library("shapes", "DEF")

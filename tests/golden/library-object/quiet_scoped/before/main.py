@@ -1,0 +1,4 @@
+import torch
+
+with torch.library._scoped_library("shapes", "DEF") as operators:
+    pass

@@ -1,0 +1,5 @@
+import torch
+
+
+def grow(x):
+    return 2 * (torch.expm1(x))

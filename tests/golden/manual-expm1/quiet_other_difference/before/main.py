@@ -1,0 +1,5 @@
+import torch
+
+
+def grow(x):
+    return 2 * torch.exp(x) - 1, 1 - torch.exp(x)

@@ -1,0 +1,5 @@
+import torch
+
+
+def softplus(x):
+    return torch.log(1 + torch.exp(x)), torch.log(x * 2 + 1.0)

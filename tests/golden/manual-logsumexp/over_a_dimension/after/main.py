@@ -1,0 +1,5 @@
+import torch
+
+
+def normaliser(x):
+    return torch.logsumexp(x, dim=1, keepdim=True)

@@ -1,0 +1,3 @@
+import os
+
+print(int(os.sep), float(2), int(3))

@@ -1,0 +1,4 @@
+import PIL.Image
+from PIL import Image
+
+FILTERS = Image.ANTIALIAS, PIL.Image.CUBIC

@@ -1,0 +1,2 @@
+def resnet50(pretrained):
+    return pretrained

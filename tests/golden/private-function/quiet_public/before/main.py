@@ -1,0 +1,3 @@
+import torch
+
+torch.utils.data.default_collate([1])

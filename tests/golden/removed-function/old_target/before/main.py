@@ -1,0 +1,3 @@
+import torch
+
+values, vectors = torch.symeig(torch.eye(2), eigenvectors=True)

@@ -1,0 +1,3 @@
+import torch
+
+torch.symeig = lambda a, eigenvectors=False: torch.linalg.eigh(a)

@@ -1,0 +1,4 @@
+import compat
+import torch
+
+values, vectors = torch.symeig(torch.eye(2), True)

@@ -1,0 +1,2 @@
+def constant(size):
+    return [0] * size

@@ -1,0 +1,5 @@
+from torch.optim import lr_scheduler
+
+
+def is_scheduler(value):
+    return isinstance(value, lr_scheduler._LRScheduler)

@@ -1,0 +1,3 @@
+string_classes = (str, bytes)
+
+__all__ = ["string_classes"]

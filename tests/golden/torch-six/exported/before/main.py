@@ -1,0 +1,3 @@
+from torch._six import string_classes
+
+__all__ = ["string_classes"]

@@ -1,0 +1,1 @@
+import torchvision.transforms as T

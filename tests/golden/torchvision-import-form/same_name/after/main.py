@@ -1,0 +1,3 @@
+import os
+from torchvision import datasets
+from torchvision import models  # the backbones

@@ -1,0 +1,5 @@
+import torch
+
+
+def double(decoder):
+    return decoder.upsample_bilinear(torch.ones(1))

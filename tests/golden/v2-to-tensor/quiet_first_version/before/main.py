@@ -1,0 +1,3 @@
+from torchvision import transforms
+
+convert = transforms.ToTensor()

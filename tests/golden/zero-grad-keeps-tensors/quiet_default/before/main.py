@@ -1,0 +1,2 @@
+def reset(optimizer):
+    optimizer.zero_grad()
