@@ -45,7 +45,7 @@ def reading_of(program: Program, built: ast.Call) -> Reading:
             name = last_name(call.func) if call else ""
             onward: tuple[Use, Use | None] | None = None
             if isinstance(holder, ast.For) and not use.keys:
-                if _cycles(holder) or trains(program, holder, use.frame):
+                if _feeds_training(program, holder, use.frame) or trains(program, holder, use.frame):
                     found.loops.append((holder, loader or use))
             elif isinstance(holder, ast.Attribute):
                 found.looked_after |= holder.attr == "set_epoch"
@@ -63,10 +63,17 @@ def reading_of(program: Program, built: ast.Call) -> Reading:
     return found
 
 
-def _cycles(loop: ast.For) -> bool:
-    """The endless generator from which training by steps takes its batches."""
+def _feeds_training(program: Program, loop: ast.For, frame: Frame | None) -> bool:
+    """The loop is an endless generator, from which training by steps takes its batches with `next`."""
     yields = any(isinstance(getattr(statement, "value", None), ast.Yield) for statement in loop.body)
-    return yields and isinstance(parent(loop), ast.While)
+    if not yields or not isinstance(parent(loop), ast.While) or frame is None or frame.call is None:
+        return False
+    for use in follow(program, frame.call, frame.caller, False).uses:
+        call = call_taking(use.node)
+        if call and last_name(call.func) == "next":
+            if any(trains(program, steps, use.frame) for steps in loops_around(call)[:1]):
+                return True
+    return False
 
 
 def repetitions(

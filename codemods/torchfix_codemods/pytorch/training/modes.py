@@ -188,7 +188,7 @@ def _same(first: Subject, second: Subject) -> bool:
 
 def _apart(first: Subject, second: Subject) -> bool:
     """Two whole models, neither of which holds the other."""
-    if first.may_be(second):
+    if first.may_be(second) or not (first.objects and second.objects):
         return False
     for one, other in ((first, second), (second, first)):
         for value in one.objects:

@@ -72,7 +72,7 @@ def _has_no_sampler(program: Program, loader: ast.Call) -> bool:
             is_constant(value, None) or built_by(program, value, DATA, {"RandomSampler", "SequentialSampler"})
             for value in given.values
         )
-        if given.given is Answer.UNKNOWN or not plain:
+        if given.given is not Answer.NO and not (given.values and plain):
             return False
     return True
 
@@ -99,7 +99,11 @@ def _is_always_whole(program: Program, loader: ast.Call, loop: ast.For, use: Use
     if any(spells(ast.walk(found.test), *_SPLITS, "dist", "ddp") for found in guards(loader)):
         return False
     data = bind(program, loader, Parameter("dataset", 0))
-    if data.node is None or not all(_is_whole_dataset(program, value) for value in data.values):
+    if (
+        data.node is None
+        or not data.values
+        or not all(_is_whole_dataset(program, value) for value in data.values)
+    ):
         return False
     if spells(ingredients(program, data.node), *_SPLITS) or _splits_batches(loop):
         return False

@@ -1,11 +1,12 @@
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
-from torchfix_codemods.analysis.index import Module, parent
+from torchfix_codemods.analysis.index import Module, last_name
 from torchfix_codemods.analysis.model import Instance, call_of
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import is_none, keyword, literal, receiver_of
+from torchfix_codemods.analysis.syntax import is_none, keyword, literal, receiver_of, statement_of
 from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.arguments import set_keyword
@@ -19,6 +20,7 @@ from torchfix_codemods.rule import Report, rule, safe
 from torchfix_codemods.source import lines
 
 _OLD, _NEW = "--local_rank", "--local-rank"
+_DASHED = re.compile(_NEW.encode())
 
 
 @rule(
@@ -74,22 +76,14 @@ def _declarations(module: Module, flag: str) -> list[tuple[ast.Call, ast.expr]]:
 
 def _takes_dash(program: Program, parser: ast.expr) -> bool:
     """Declaring the flag twice on one parser is an error, so any doubt counts as yes."""
-    project = program.project
-    paths = {program.checked.path, *project.mentioning("rank")}
-    for module in program.modules(sorted(path for path in paths if _NEW.encode() in project.read(path))):
-        declared = _declarations(module, _NEW)
-        if module is program.checked and not declared and _handles_by_hand(module):
-            return True
-        if any(not _apart(program, parser, receiver_of(call)) for call, _ in declared):
-            return True
-    return any(
-        not _apart(program, parser, receiver_of(call)) for call, _ in _declarations(program.checked, _NEW)
+    paths = {program.checked.path, *(path for path, _ in program.project.matches("rank", _DASHED))}
+    declared = (call for module in program.modules(sorted(paths)) for call, _ in _declarations(module, _NEW))
+    translations = (
+        call for name in ("replace", "startswith") for call in program.checked.calls.get(name, ())
     )
-
-
-def _handles_by_hand(module: Module) -> bool:
-    strings = (node for node in ast.walk(module.tree) if _NEW in (literal(node, str) or ""))
-    return any(not isinstance(parent(node), ast.Expr | ast.keyword) for node in strings)
+    return any(not _apart(program, parser, receiver_of(call)) for call in declared) or any(
+        "local-rank" in (literal(given, str) or "") for call in translations for given in call.args
+    )
 
 
 def _apart(program: Program, first: ast.expr, second: ast.expr | None) -> bool:
@@ -128,7 +122,16 @@ def _reads_environment(program: Program) -> bool:
     scripts = set(project.mentioning("add_argument")) - {program.checked.path}
     readers = program.modules([path for path in project.mentioning("LOCAL_RANK") if path not in scripts])
     return any(
-        literal(node, str) == "LOCAL_RANK" and isinstance(getattr(parent(node), "ctx", ast.Load()), ast.Load)
+        _reads_variable(node) and not isinstance(statement_of(node), ast.Assert)
         for module in readers
         for node in ast.walk(module.tree)
     )
+
+
+def _reads_variable(node: ast.AST) -> bool:
+    match node:
+        case ast.Subscript(slice=ast.Constant(value="LOCAL_RANK"), ctx=ast.Load()):
+            return True
+        case ast.Call(args=[ast.Constant(value="LOCAL_RANK"), *_]):
+            return last_name(node.func) in ("get", "getenv")
+    return False

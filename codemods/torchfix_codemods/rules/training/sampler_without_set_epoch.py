@@ -21,7 +21,7 @@ from torchfix_codemods.analysis.syntax import (
 )
 from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.context import Context
-from torchfix_codemods.edits.expressions import quoted
+from torchfix_codemods.edits.expressions import quoted, replace
 from torchfix_codemods.edits.statements import insert_before
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.names import built_by, calls
@@ -105,7 +105,7 @@ def _may_be_set_elsewhere(program: Program, sampler: ast.Call, reading: Reading)
 
     paths = program.project.mentioning("set_epoch")
     return len(paths) > MAX_FILES_FOLLOWED or any(
-        not all(map(is_another, values_of(program, node.value, None)))
+        set(map(is_another, values_of(program, node.value, None))) != {True}
         for module in program.modules(paths)
         for node in module.attributes.get("set_epoch", ())
     )
@@ -117,14 +117,24 @@ def _set_epoch(
     if not isinstance(epochs, ast.For) or not isinstance(epochs.target, ast.Name) or not _counts(epochs.iter):
         raise Declined("the loop has no epoch number")
     header = inner.iter if isinstance(inner, ast.For) else inner
-    candidates = [*stored_targets(parent(sampler)), *_given(header), iterated]
-    for node in candidates:
+    names = {path_of(target) for loader in reading.loaders for target in stored_targets(parent(loader))}
+    loaders = [node for node in ast.walk(epochs) if path_of(node) in names]
+    for node in (*stored_targets(parent(sampler)), *_given(header), iterated, *loaders):
         if _is_visible(node, epochs) and (named := _name(program, node, sampler, reading, epochs)):
             code, certain = named
-            call = f"{code}.set_epoch({epochs.target.id})"
+            number, edits = _epoch_number(epochs.target)
+            call = f"{code}.set_epoch({number})"
             guarded = f"if hasattr({code}, {quoted(epochs, 'set_epoch')}):\n    {call}"
-            return insert_before(epochs.body[0], call if certain else guarded)
+            return [*edits, *insert_before(epochs.body[0], call if certain else guarded)]
     raise Declined("neither the sampler nor its loader has a name at the top of the epoch")
+
+
+def _epoch_number(target: ast.Name) -> tuple[str, list[Edit]]:
+    """A loop over `_` gets a proper name, if that can disturb nothing."""
+    scope = scope_of(target)
+    is_read = any("_" in inner.loads for inner in scope.walk())
+    is_taken = any("epoch" in inner.loads or "epoch" in inner.bindings for inner in scope.walk())
+    return (target.id, []) if target.id != "_" or is_read or is_taken else ("epoch", replace(target, "epoch"))
 
 
 def _counts(iterated: ast.expr) -> bool:
