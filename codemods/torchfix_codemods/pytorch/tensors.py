@@ -338,6 +338,67 @@ TENSOR_ONLY = (
     )
     | CASTS.keys()
 )
+_ALL_TENSORS = frozenset(
+    [
+        "matmul",
+        "mm",
+        "bmm",
+        "mv",
+        "dot",
+        "einsum",
+        "outer",
+        "ger",
+        "inner",
+        "addmm",
+        "baddbmm",
+        "kron",
+        "equal",
+    ]
+)
+_TWO_TENSORS = frozenset(
+    [
+        "maximum",
+        "minimum",
+        "cross",
+        "cdist",
+        "dist",
+        "allclose",
+        "tensordot",
+        "masked_fill",
+        "masked_select",
+        "masked_scatter",
+        "take",
+        "take_along_dim",
+        "solve",
+        "log_prob",
+    ]
+)
+_MAY_START_WITH_NUMBER = frozenset(
+    [
+        "add",
+        "sub",
+        "mul",
+        "div",
+        "true_divide",
+        "floor_divide",
+        "pow",
+        "remainder",
+        "fmod",
+        "normal",
+        "bucketize",
+        "isin",
+        "cat",
+        "concat",
+        "concatenate",
+        "stack",
+        "hstack",
+        "vstack",
+        "dstack",
+        "column_stack",
+        "meshgrid",
+    ]
+)
+JOINS = frozenset(["cat", "concat", "concatenate", "stack", "hstack", "vstack", "dstack", "column_stack"])
 
 
 def is_in_place(name: str) -> bool:
@@ -347,3 +408,14 @@ def is_in_place(name: str) -> bool:
 def plain(name: str) -> str:
     """`add` for `add_`."""
     return name[:-1] if is_in_place(name) else name
+
+
+def takes_only_tensor(name: str, index: int) -> bool:
+    """The operation refuses a number at this position, counting a method's receiver as position 0."""
+    if name in _ALL_TENSORS:
+        return index > 0 or name != "einsum"
+    if name.startswith(("gather", "scatter", "index_")):
+        return index in (0, 2) and name != "index_put"
+    if name in _TWO_TENSORS:
+        return index < 2
+    return index == 0 and name in OPERATIONS and name not in _MAY_START_WITH_NUMBER

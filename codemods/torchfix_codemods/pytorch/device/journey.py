@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from torchfix_codemods.analysis.containers import ADDERS
 from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made
 from torchfix_codemods.analysis.program import Program, query
@@ -16,14 +17,13 @@ from torchfix_codemods.analysis.syntax import (
     keyword,
     method_called_on,
     receiver_of,
-    root_of,
 )
 from torchfix_codemods.analysis.uses import Trail, Use, follow, follow_target
 from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.pytorch.device.factories import FACTORIES, SOME_AXES
 from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_class, torch_layer
 from torchfix_codemods.pytorch.device.moves import Move, move_of
-from torchfix_codemods.pytorch.device.placement import HOST_PACKAGES, Where, items_of, place_of
+from torchfix_codemods.pytorch.device.placement import HOST_PACKAGES, Where, items_of, place_of, shows_tensor
 from torchfix_codemods.pytorch.facts import collectives_need_device
 from torchfix_codemods.pytorch.models import is_lightning, is_model_class
 from torchfix_codemods.pytorch.names import called, last_part
@@ -201,14 +201,15 @@ class _Traveller:
         strict: bool = False,
         is_target: bool = False,
     ) -> None:
-        """`strict`: every operand is a tensor, and one of 0 dimensions is not excused."""
+        """`strict`: a CPU tensor of 0 dimensions is not excused."""
         rank, met = self.rank, False
         for other in others:
             place = place_of(self.program, other, self.frame)
-            if place.where in (Where.DEVICE, Where.OUTSIDE) and (place.tensor or strict):
+            is_tensor = place.tensor or shows_tensor(self.program, other) or (strict and _is_joined(other))
+            if place.where in (Where.DEVICE, Where.OUTSIDE) and is_tensor:
                 met = True
                 self.meet(Contact.TENSOR, node, other, excused=not (self.rank or strict or is_target))
-            elif place.where is Where.HOST and (place.tensor or strict):
+            elif place.where is Where.HOST and (is_tensor or strict):
                 self.found.host_uses.append(other)
             elif place.where > Where.NEW:
                 self.found.doubts.append(other)
@@ -328,8 +329,6 @@ class _Traveller:
         strict = name in COMBINE or name == "log_prob"
         if not strict and name not in ELEMENTWISE:
             operands = [other for other in operands if place_of(self.program, other, self.frame).tensor]
-        elif strict:
-            operands = [o for o in operands if not _is_axis(call, name, o)]
         self.rank = SOME_AXES if name in _ADD_AXES else rank
         self.combine(node, operands, call, strict=strict, is_target=is_target)
         self.rank = rank
@@ -404,6 +403,9 @@ class _Traveller:
 
     def apply(self, node: ast.expr, call: ast.Call, others: list[ast.expr]) -> None:
         """A loss or another function of tensors. Its first argument is one; the others have to show it."""
+        if node in call.args[3:]:
+            self.found.doubts.append(call)
+            return
         first = call.args[0] if call.args else None
         tensors = [o for o in others if o in call.args[:2] or place_of(self.program, o, self.frame).tensor]
         needed = [
@@ -455,23 +457,6 @@ def _picks_one(index: ast.expr) -> bool:
     )
 
 
-def _is_axis(call: ast.Call, name: str, node: ast.expr) -> bool:
-    """The argument is a dimension or a fill value, in a call whose other arguments are tensors."""
-    if node not in call.args:
-        return False
-    index = call.args.index(node)
-    if name in ("cat", "concat", "concatenate", "stack"):
-        return index > 0
-    as_function = isinstance(root_of(call.func), ast.Name) and len(call.args) > {
-        "gather": 2,
-        "index_select": 2,
-    }.get(name, 3)
-    return name.startswith(("gather", "scatter", "index_")) and index in (
-        int(as_function),
-        2 + int(as_function),
-    )
-
-
 def _needs_host(names: tuple[str, ...], call: ast.Call, node: ast.expr) -> bool:
     if any(last_part(name) == "pack_padded_sequence" for name in names):
         return _LENGTHS.written(call) is node
@@ -483,3 +468,9 @@ def _needs_host(names: tuple[str, ...], call: ast.Call, node: ast.expr) -> bool:
         "torchvision.utils.",
     )
     return any(name.startswith(kept_on_host) for name in names)
+
+
+def _is_joined(node: ast.expr) -> bool:
+    """An item of the list that is concatenated, or the receiver of the operation."""
+    call = call_taking(node)
+    return call is None or last_name(call.func) in ADDERS

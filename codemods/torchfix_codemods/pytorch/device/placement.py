@@ -21,7 +21,7 @@ from torchfix_codemods.analysis.model import (
     frame_of,
     whole_of,
 )
-from torchfix_codemods.analysis.parameters import argument_for, default_of
+from torchfix_codemods.analysis.parameters import argument_for, default_of, named_parameters
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import (
     arguments_of,
@@ -38,14 +38,17 @@ from torchfix_codemods.pytorch.device.factories import factory_name, unplaced_fa
 from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_class, torch_layer
 from torchfix_codemods.pytorch.device.moves import Move, move_of, move_to
 from torchfix_codemods.pytorch.models import Phase, is_entry_point, is_model_class, phase
-from torchfix_codemods.pytorch.names import called
+from torchfix_codemods.pytorch.names import called, calls, is_one_of, last_part
 from torchfix_codemods.pytorch.tensors import (
+    COMBINE,
     ELEMENTWISE,
+    JOINS,
     METADATA,
     OPERATIONS,
     REDUCTIONS,
     TENSOR_ONLY,
     plain,
+    takes_only_tensor,
 )
 
 HOST_PACKAGES = (
@@ -235,7 +238,8 @@ def _parameter(program: Program, parameter: ast.arg, frame: Frame | None) -> Pla
             if not found.frames or _binding_is_tensor(program, parameter, parameter.arg)
             else _UNKNOWN
         )
-    return _UNKNOWN if found.frames or _handles_host_data(program, scope) else Place(Where.OUTSIDE)
+    is_api = not found.frames and _works_on_batches(program, scope) and not _handles_host_data(program, scope)
+    return Place(Where.OUTSIDE) if is_api else _UNKNOWN
 
 
 def _handles_host_data(program: Program, scope: Scope) -> bool:
@@ -275,25 +279,33 @@ def shows_tensor(program: Program, node: ast.expr) -> bool:
     """This use would fail on anything but a tensor."""
     holder, call = parent(node), call_taking(node)
     if isinstance(holder, ast.Attribute):
+        name = plain(holder.attr)
         # In model code there are no NumPy arrays to confuse with tensors.
-        if holder.attr == "shape" or (holder.attr in _NUMERIC_METHODS and method_called_on(node)):
-            return own_model_class(program, node) is not None or plain(holder.attr) in TENSOR_ONLY
-        return plain(holder.attr) in TENSOR_ONLY or (
-            holder.attr in ("size", "view") and bool(method_called_on(node))
-        )
-    if call is None or not call.args or call.args[0] is not node:
+        in_model = own_model_class(program, node) is not None
+        if method_called_on(node) is None:
+            return name in ("device", "is_cuda") or (name == "shape" and in_model)
+        return name in TENSOR_ONLY or name in ("size", "view") or (name in _NUMERIC_METHODS and in_model)
+    if isinstance(holder, ast.BinOp):
+        return isinstance(holder.op, ast.MatMult) and own_model_class(program, node) is not None
+    if isinstance(holder, ast.List | ast.Tuple):
+        call = call_taking(holder)
+        return call is not None and any(is_one_of(name, "torch.", JOINS) for name in called(program, call))
+    if call is None or node not in call.args or isinstance(holder, ast.Starred):
         return False
-    if last_name(call.func) in ("cat", "stack", "concat", "tensor", "as_tensor", "is_tensor", "einsum"):
-        return False
-    names = called(program, call)
-    operates = any(
-        name.startswith("torch.nn.functional.") or (name.startswith("torch.") and name[6:] in OPERATIONS)
-        for name in names
-    )
-    return (
-        operates
-        or last_name(call.func).endswith("_like")
-        or torch_layer(program, call.func, None) is not None
+    index, names = call.args.index(node), called(program, call)
+    if not names:
+        if (
+            receiver_of(call)
+            and plain(last_name(call.func)) in TENSOR_ONLY | COMBINE
+            and not is_self(receiver_of(call))
+        ):
+            return takes_only_tensor(plain(last_name(call.func)), index + 1)
+        return torch_layer(program, call.func, None) is not None and index == 0
+    name = last_part(names[0])
+    if names[0].startswith("torch.nn.functional."):
+        return index == 0 or (index == 1 and name.endswith(("loss", "entropy", "with_logits", "similarity")))
+    return names[0].startswith("torch.") and (
+        takes_only_tensor(name, index) or (index == 0 and name.endswith("_like"))
     )
 
 
@@ -381,3 +393,19 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
         return _UNKNOWN
     passed = _combined([place_of(program, node, frame) for node in arguments_of(call)])
     return passed if passed.where is Where.DEVICE or names else _UNKNOWN
+
+
+def _works_on_batches(program: Program, scope: Scope) -> bool:
+    """Unlike a function of a few sizes and coordinates, which callers keep on the CPU."""
+    for parameter in named_parameters(scope):
+        for read in scope.loads.get(parameter.arg, ()):
+            call = call_taking(read)
+            if last_name(parent(read)) in ("shape", "size", "dtype") or (
+                call and last_name(call.func) == "len"
+            ):
+                return True
+    products = any(
+        last_name(call.func) in ("matmul", "mm", "bmm", "einsum", "softmax", "log_softmax")
+        for call in scope.calls
+    )
+    return products or any(calls(program, call, ("torch.nn.", "torch.distributed.")) for call in scope.calls)

@@ -45,7 +45,7 @@ from torchfix_codemods.pytorch.device.placement import (
 )
 from torchfix_codemods.pytorch.models import has_live_device, is_lightning
 from torchfix_codemods.pytorch.names import called
-from torchfix_codemods.pytorch.tensors import COMBINE, METADATA
+from torchfix_codemods.pytorch.tensors import METADATA
 
 _MAX_WITNESSES = 60
 
@@ -114,7 +114,7 @@ def _from_meeting(program: Program, at: ast.expr, meeting: Meeting) -> Iterator[
 
 def _witnesses(program: Program, partner: ast.expr, frame: Frame | None) -> Iterator[tuple[ast.expr, bool]]:
     """Tensors on the partner's device, and names of that device, nearest first."""
-    pending = [(partner, frame, _must_be_tensor(partner))]
+    pending = [(partner, frame, isinstance(parent(partner), ast.Attribute))]
     for node, inner, certain in pending:
         place = place_of(program, node, inner)
         if place.where not in (Where.DEVICE, Where.OUTSIDE):
@@ -133,26 +133,6 @@ def _witnesses(program: Program, partner: ast.expr, frame: Frame | None) -> Iter
         for found in _made_from(program, node, inner):
             if found not in pending and len(pending) < _MAX_WITNESSES:
                 pending.append(found)
-
-
-def _must_be_tensor(node: ast.expr) -> bool:
-    holder, call = parent(node), call_taking(node)
-    if isinstance(holder, ast.List | ast.Tuple):
-        call = call_taking(holder)
-        return call is not None and last_name(call.func) in COMBINE
-    if isinstance(holder, ast.BinOp):
-        return isinstance(holder.op, ast.MatMult)
-    listed = call is not None and last_name(call.func) in (
-        "cat",
-        "concat",
-        "concatenate",
-        "stack",
-        "hstack",
-        "vstack",
-    )
-    return isinstance(holder, ast.Attribute) or (
-        call is not None and not listed and last_name(call.func) in COMBINE
-    )
 
 
 def _is_one_tensor(program: Program, node: ast.expr, frame: Frame | None, certain: bool) -> bool:
@@ -190,7 +170,7 @@ def _made_from(
                 if isinstance(holder, ast.Assign | ast.For):
                     sources.append(holder.value if isinstance(holder, ast.Assign) else holder.iter)
                 elif isinstance(binding, ast.arg) and frame and (given := argument_for(binding, frame)):
-                    yield given, frame.caller, shows_tensor(program, node) or _must_be_tensor(node)
+                    yield given, frame.caller, shows_tensor(program, node)
                 elif isinstance(binding, ast.arg):
                     sources += [read for read in reads(binding, node.id) if definitions(read) == (binding,)][
                         :1
@@ -207,9 +187,8 @@ def _made_from(
             sources = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
     for source in sources:
         if not is_self(source):
-            is_operand = not isinstance(parent(source), ast.Attribute) and _must_be_tensor(source)
             indexed = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple)
-            yield source, frame, is_operand or indexed
+            yield source, frame, indexed
 
 
 def _names_device(program: Program, node: ast.expr) -> bool:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from torchfix_codemods.analysis.conditions import guards
 from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
-from torchfix_codemods.analysis.parameters import named_parameters
+from torchfix_codemods.analysis.parameters import default_of, named_parameters
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.search import calls_named
-from torchfix_codemods.analysis.syntax import brief, call_taking, is_self, root_of, statement_of
+from torchfix_codemods.analysis.syntax import brief, call_taking, is_self, literal, root_of, statement_of
 from torchfix_codemods.pytorch.device.factories import FACTORIES, Factory, unplaced_factory
 from torchfix_codemods.pytorch.device.journey import Contact, Journey, Meeting, journey_of
 from torchfix_codemods.pytorch.device.layers import own_model_class
@@ -198,7 +198,11 @@ def move_at_meeting(program: Program, factory: Factory) -> tuple[ast.expr, str] 
 def _hint(program: Program, call: ast.Call, journey: Journey, is_output: bool) -> str | None:
     """Signs, short of a clash, that the tensor was meant to be on a device."""
     leaves = any(isinstance(statement_of(use.node), ast.Return) for use in journey.escapes)
-    takes_device = any(parameter.arg == "device" for parameter in named_parameters(scope_of(call)))
+    scope = scope_of(call)
+    takes_device = any(
+        one.arg == "device" and literal(default_of(one, scope), str) != "cpu"
+        for one in named_parameters(scope)
+    )
     in_model = own_model_class(program, call) is not None
     if (is_output and in_model and not journey.doubts) or (leaves and (takes_device or journey.is_filled)):
         return "callers may rely on getting a CPU tensor"
