@@ -3,6 +3,8 @@
 Offsets and line numbers stay as they are. LibCST vouches for each piece that is hidden from `ast`,
 so that a mistake in one is still a syntax error. It never sees the whole file, on which it is slow
 and can overflow the stack.
+
+One older form is lowered too, so that a rule can repair it: the keyword in `.cuda(async=True)`.
 """
 
 import ast
@@ -15,8 +17,11 @@ from torchfix_codemods.source.encoding import Splice, splice_text
 from torchfix_codemods.source.errors import Unreadable
 from torchfix_codemods.source.tokens import Token, tokens
 
+ASYNC_METHODS = ("cuda", "to", "copy_", "type")
+LOWERED_ASYNC = "asyn_"
+
 _TEMPLATE = re.compile(r"(?i:r?[ft]|[ft]r)['\"]")
-_MAY_BE_NEWER = re.compile(r"\b(?:(?i:r?[ft]|[ft]r)['\"]|(?:def|class|type|lazy|except|for)\b)")
+_MAY_BE_NEWER = re.compile(r"\b(?:(?i:r?[ft]|[ft]r)['\"]|(?:def|class|type|lazy|except|for|async)\b)")
 _MAX_PIECES = 10_000
 _MAX_PIECE = 20_000
 _MAX_PIECE_NESTING = 20
@@ -82,6 +87,10 @@ class _Lowering:
                 yield from self.handler(index)
             elif word in ("*", "**") and index - 1 in self.closer:
                 yield from self.unpacking(index)
+            elif word in ASYNC_METHODS and (self.word(index - 1), self.word(index + 1)) == (".", "("):
+                for at in self.level(index + 2):
+                    if (self.word(at), self.word(at + 1)) == ("async", "="):
+                        yield self.tokens[at].start, self.tokens[at].end, LOWERED_ASYNC
 
     def template(self, token: Token, written: str) -> Iterator[Splice]:
         """A t-string, or an f-string with nested quotes, backslashes or line breaks in a field."""

@@ -1,0 +1,1 @@
+"""Code written for Lightning before 2.0."""

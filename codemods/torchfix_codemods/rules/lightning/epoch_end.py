@@ -1,0 +1,159 @@
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from torchfix_codemods.analysis.callers import family
+from torchfix_codemods.analysis.classes import lineage
+from torchfix_codemods.analysis.index import Scope, last_name
+from torchfix_codemods.analysis.parameters import named_parameters
+from torchfix_codemods.analysis.syntax import contains, is_none, positional_parameters
+from torchfix_codemods.context import Context
+from torchfix_codemods.edits.hooks import define_before, prepend, rename
+from torchfix_codemods.edits.statements import insert_after
+from torchfix_codemods.findings import Declined, Edit, Severity
+from torchfix_codemods.pytorch.lightning import methods_named, why_not_lightning_2
+from torchfix_codemods.pytorch.models import is_lightning
+from torchfix_codemods.pytorch.versions import is_version_guarded
+from torchfix_codemods.rule import Report, rule, unsafe
+
+# The stage, as the old hooks and as the new ones spell it.
+_STAGES = {"training": "train", "validation": "validation", "test": "test"}
+_HOOKS = {f"{stage}_epoch_end": stage for stage in _STAGES}
+
+
+@rule(
+    "TOR240",
+    "lightning-epoch-end",
+    Severity.CRASH,
+    errors=["Support for `..._epoch_end` has been removed in v2.0.0"],
+)
+def lightning_epoch_end(context: Context) -> Iterator[Report]:
+    """A `LightningModule` defines `training_epoch_end`, `validation_epoch_end` or `test_epoch_end`.
+
+        NotImplementedError: Support for `training_epoch_end` has been removed in v2.0.0.
+
+    Their successors get no `outputs`, so a rename is not enough.
+
+    ## Example
+
+    ```python
+    def validation_epoch_end(self, outputs): ...
+    ```
+
+    becomes, with `self.validation_step_outputs = []` in `__init__`:
+
+    ```python
+    def on_validation_batch_end(self, outputs, batch, batch_idx, dataloader_idx=0):
+        if outputs is not None:
+            self.validation_step_outputs.append(outputs)
+
+    def on_validation_epoch_end(self):
+        self.summarize_validation(self.validation_step_outputs)
+        self.validation_step_outputs = []
+
+    def summarize_validation(self, outputs): ...
+    ```
+
+    ## Fix safety
+
+    Unsafe: it adds an attribute and hooks that subclasses and callbacks can see, and Lightning ignores what
+    the method returns. There is no fix with several optimizers or dataloaders, whose outputs were nested,
+    with a `*_step_end` hook, with related classes in other files that take part, or while the project's
+    requirements keep Lightning below 2.0.
+    """
+    program = context.program
+    for hook, cls in methods_named(context.module, _HOOKS):
+        if not is_lightning(program, cls) or is_version_guarded(hook.node):
+            continue
+        stage = _HOOKS[hook.name]
+        description = f"collect the outputs, and hand them over in `on_{_STAGES[stage]}_epoch_end`"
+        if not all(map(is_none, hook.returns)):
+            description += "; what it returns is ignored, so log it with `self.log`"
+        repair = why_not_lightning_2(program, context.target) or unsafe(
+            description, partial(_migrated, context, cls, stage)
+        )
+        anchor = next(iter(positional_parameters(hook)[1:]), hook.node)
+        yield Report(anchor, f"Lightning 2 refuses a module that defines `{hook.name}`", repair)
+
+
+def _methods(classes: list[Scope], name: str) -> list[Scope]:
+    return [scope for cls in classes for scope in cls.inner if scope.name == name]
+
+
+def _function(scope: Scope) -> ast.FunctionDef:
+    if not isinstance(scope.node, ast.FunctionDef) or not positional_parameters(scope):
+        raise Declined(f"`{scope.name}` is no plain method")
+    return scope.node
+
+
+def _migrated(context: Context, cls: Scope, stage: str) -> list[Edit]:
+    """The topmost class with the hook collects the outputs; overrides and calls of the hook are renamed."""
+    program, module = context.program, context.module
+    old, new, kept = f"{stage}_epoch_end", f"summarize_{stage}", f"{stage}_step_outputs"
+    root = [member for member in lineage(program, cls) if old in member.bindings][-1]
+    relatives = list(family(program, root))
+    _check(context, root, relatives, stage, [new, kept])
+    first = _function(_methods([root], old)[0])
+    prefix = f"on_{_STAGES[stage]}"
+    edits: list[Edit] = []
+    added: list[str] = []
+
+    def hook(name: str, parameters: str, body: str) -> None:
+        if any(member is not root and name in member.bindings for member in relatives):
+            raise Declined(f"a related class defines `{name}`, and would hide the new code or be hidden")
+        if existing := _methods([root], name):
+            names = [parameter.arg for parameter in positional_parameters(existing[0])]
+            if names[:1] != ["self"] or (len(names) > 1) != bool(parameters):
+                raise Declined(f"`{name}` has other parameters than Lightning 2 passes")
+            edits.extend(prepend(_function(existing[0]), body.format(*names[1:])))
+        else:
+            indented = "".join(f"\n    {line}" for line in body.format("outputs").splitlines())
+            added.append(f"def {name}(self{parameters}):{indented}")
+
+    if built := _construction(root):
+        edits += insert_after(built, f"self.{kept} = []")
+    else:
+        hook(f"{prefix}_epoch_start", "", f"self.{kept} = []")
+    # A training step that returns None arrives as an empty dictionary.
+    test, loader = ("{0}", "") if stage == "training" else ("{0} is not None", ", dataloader_idx=0")
+    hook(
+        f"{prefix}_batch_end",
+        f", outputs, batch, batch_idx{loader}",
+        f"if {test}:\n    self.{kept}.append({{0}})",
+    )
+    hook(f"{prefix}_epoch_end", "", f"self.{new}(self.{kept})\nself.{kept} = []")
+    named = [*map(_function, _methods(relatives, old)), *module.attributes.get(old, ())]
+    return [*edits, *define_before(first, added), *(edit for node in named for edit in rename(node, new))]
+
+
+def _construction(cls: Scope) -> ast.stmt | None:
+    """The call of the base class in `__init__`."""
+    for scope in _methods([cls], "__init__"):
+        for statement in _function(scope).body if positional_parameters(scope)[0].arg == "self" else ():
+            if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+                if last_name(statement.value.func) == "__init__":
+                    return statement
+    return None
+
+
+def _check(context: Context, root: Scope, relatives: list[Scope], stage: str, added: list[str]) -> None:
+    module, old = context.module, f"{stage}_epoch_end"
+    for member in relatives:
+        if member.module is not module and (old in member.bindings or old in member.module.attributes):
+            raise Declined(f"`{member.name}` in {member.module.path.name} has to change with it")
+        if f"{stage}_step_end" in member.bindings:
+            raise Declined(f"the outputs came from `{stage}_step_end`, which Lightning 2 never calls")
+        if len(member.bindings.get(old, ())) != len(_methods([member], old)):
+            raise Declined(f"`{old}` is assigned in the body of `{member.name}`")
+        for name in added:
+            stored = member.module.attributes.get(name, ())
+            if name in member.bindings or any(contains(member.node, node) for node in stored):
+                raise Declined(f"the name `{name}` is taken")
+    if old in module.scope.loads or any(old in member.loads for member in relatives):
+        raise Declined(f"`{old}` is also used under another name")
+    for step in _methods(relatives, f"{stage}_step"):
+        if {"optimizer_idx", "dataloader_idx"} & {parameter.arg for parameter in named_parameters(step)}:
+            raise Declined("with several optimizers or dataloaders, the outputs were nested lists")
+    for node in module.attributes.get(old, ()):
+        if not any(contains(member.node, node) for member in relatives):
+            raise Declined(f"`{old}` is also used outside `{root.name}` and its subclasses")

@@ -1,0 +1,1 @@
+"""Old PyTorch code whose repair depends on what its values are."""

@@ -1,0 +1,6 @@
+from torch import nn
+
+
+class Classifier(nn.Module):
+    def validation_epoch_end(self, outputs):
+        return sum(outputs)

@@ -1,0 +1,13 @@
+import pytorch_lightning as pl
+
+
+class Gan(pl.LightningModule):
+    def training_step(self, batch, batch_idx, optimizer_idx): ...
+
+    def on_epoch_end(self): ...
+
+
+class Images(pl.Callback):
+    def on_train_batch_end(self, trainer, module, outputs, batch, batch_idx, dataloader_idx): ...
+
+    def on_keyboard_interrupt(self, trainer, module): ...

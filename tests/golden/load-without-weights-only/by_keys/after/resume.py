@@ -1,0 +1,12 @@
+import torch
+from argparse import Namespace
+
+
+def resume(model, path, other, **options):
+    # The newest one.
+    with torch.serialization.safe_globals([Namespace]):
+        checkpoint = torch.load(path, map_location="cpu")
+    model.load_state_dict(checkpoint["model"])
+    if torch.load(path)["args"].debug:
+        return torch.load(other)["queue"]
+    return torch.load("vocabulary.bin"), torch.load("last.pth", **options)

@@ -1,0 +1,6 @@
+import argparse
+
+import torch
+
+torch.save(argparse.Namespace(width=3), "args.pt")
+args = torch.load("args.pt")

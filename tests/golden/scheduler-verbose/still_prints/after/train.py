@@ -1,0 +1,3 @@
+from torch.optim.lr_scheduler import StepLR
+
+scheduler = StepLR(optimizer, 3)
