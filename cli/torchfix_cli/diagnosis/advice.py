@@ -1,5 +1,7 @@
 """What to look for, and how to get a better trace, when no finding is the cause."""
 
+import ast
+import re
 from collections.abc import Iterator, Sequence
 
 from torchfix_cli.diagnosis.inplace import Modified, Role, own_writes, through_ddp
@@ -24,6 +26,7 @@ _DEVICES = (
     "Print `.device` of each tensor in the operation that failed. Look for a batch or a model that was never "
     "moved, a `.to(device)` whose result is dropped, and a layer made after the model was moved."
 )
+_WRAP = re.compile(r"(?:[\w.]*\.)?(?:DistributedDataParallel|DDP)\(")
 _MOST_LISTED = 3
 
 
@@ -35,9 +38,15 @@ def advice(
     if modified is not None:
         lines += _in_place(trail, modified)
     elif rules:
-        lines += [f"{rule.code} {rule.name} is one cause: {_lowered(rule.summary)}" for rule in rules]
         if any(piece in rule.errors for rule in rules for piece in DEVICE_MISMATCH):
             lines.append(_DEVICES)
+        if len(rules) > _MOST_LISTED:
+            codes = ", ".join(rule.code for rule in rules)
+            lines.append(f"{codes} are known causes; read about one with `torchfix explain RULE`.")
+        else:
+            lines += [f"One known cause is {rule.code} {rule.name}. {rule.summary}" for rule in rules]
+    elif trail.error.forward and not trail.error.kind:
+        lines.append("The log ends before the error's message. Give all of it.")
     if rules:
         lines += _better_trace(trail, modified)
     if found := [candidate.finding for candidate in rejected]:
@@ -48,10 +57,6 @@ def advice(
             "lead there; see `torchfix check`."
         )
     return lines
-
-
-def _lowered(sentence: str) -> str:
-    return sentence[:1].lower() + sentence[1:] if sentence[1:2] in " abcdefghijklmnopqrstuvwxyz" else sentence
 
 
 def _position(trail: Trail) -> Iterator[str]:
@@ -74,10 +79,24 @@ def _in_place(trail: Trail, modified: Modified) -> Iterator[str]:
         roles = [role for role in roles if role is not Role.BUFFER]
     for role in sorted(roles, key=lambda role: role is not modified.likely):
         yield _LOOK_FOR[role]
+        if role is Role.BUFFER and modified.likely is role and not trail.is_foreign:
+            yield from _wraps(trail)
         if role is Role.ACTIVATION and modified.likely in (role, None) and not trail.is_foreign:
             for outline, write in own_writes(trail):
                 code = outline.text(write.cell, write.first)
                 yield f"{where(outline.path, write.cell, write.first)} writes in place: `{code}`"
+
+
+def _wraps(trail: Trail) -> Iterator[str]:
+    """Without a visible second call the rule leaves these alone, or the ranks would drift apart."""
+    for outline in dict.fromkeys(place.outline for place in trail.places):
+        for statement in outline.statements:
+            calls = [ast.unparse(node) for node in statement.parts if isinstance(node, ast.Call)]
+            if any(_WRAP.match(call) and "broadcast_buffers" not in call for call in calls):
+                yield (
+                    f"{where(outline.path, statement.cell, statement.first)} wraps a model. With "
+                    "`broadcast_buffers=False` there, each rank would keep its own running statistics."
+                )
 
 
 def _better_trace(trail: Trail, modified: Modified | None) -> Iterator[str]:

@@ -14,6 +14,8 @@ _TYPOGRAPHY = str.maketrans(
     {"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'", "\u2026": "...", "\xa0": " ", "\u200b": ""}
 )
 _ENTITY = re.compile(r"&(?:quot|lt|gt|#39|#x27);")
+# Colab's paths, copied as Markdown.
+_LINK = re.compile(r"\[([^\[\]]{1,400})\]\(http[^()\s]{1,400}\)")
 _PREFIX = re.compile(
     r"""(?:\s{0,40}(?:
         \[[^\[\]]{1,80}\](?:<std\w{3}>)?:?                       # [rank0]:  [1,0]<stderr>:  [12:00:01]
@@ -30,7 +32,7 @@ _SPEAKER = re.compile(
     r"(?:rank|default|pid|worker)[ _=:-]?\d+|\[\d+(?:,\d+)?\]|^\s*[\w.-]*\d(?::|\s+\|)(?=\s|$)", re.IGNORECASE
 )
 # A traceback inside JSON or a `repr`.
-_ESCAPED_BREAK = re.compile(r"\\n(?= {2,8}\S|\w{1,60}(?:Error|Exception)\b)")
+_ESCAPED_BREAK = re.compile(r"\\n(?= {2,200}\S|\w{1,60}(?:Error|Exception)\b)")
 _STARTS = re.compile(r"""(?=File ["'])|(?=Traceback \(most)|(?<= )(?=[A-Z]\w{1,60}Error: )""")
 
 
@@ -39,6 +41,8 @@ def lines_of(raw: str) -> Iterator[tuple[str, str]]:
     text = _ESCAPES.sub("", raw) if "[" in raw or "\x1b" in raw else raw
     if not text.isascii():
         text = text.translate(_TYPOGRAPHY)
+    if "](http" in text:
+        text = _LINK.sub(r"\1", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     parts = [text]

@@ -15,6 +15,7 @@ _OTHERS = [
     for pattern in (
         rf"File (?P<path>\S.{{0,400}}?):{_LINE}(?:, in {_NAME}.*)?$",
         rf"(?P<path>(?:Cell|Input) In ?\[\d*\])(?:, line {_LINE})?(?:, in {_NAME})?",
+        rf'(?P<path>[^"]{{1,400}}\.py)", line {_LINE}, in {_NAME}',
         rf"(?P<path><ipython-input-[\w-]+>) in ?{_NAME}?",
         rf"{_FILE}(?::{_LINE}:?)? ?in {_NAME}(?:\(.*| line: \d+>\(\))?$",
     )
@@ -23,7 +24,10 @@ _POINTER = re.compile(r"(?:-{1,8}>|❱|>(?= +\d)) *(\d{1,7})(?: (.*)|$)")
 _BOX = "│┃|"
 
 HEADER = re.compile(r"Traceback \((?:most recent call last|innermost last)\)")
-ANOMALY = re.compile(r"Error detected in (\w{1,80})|Traceback of forward call that caused")
+ANOMALY = re.compile(
+    r"(?:Error detected )?in (\w{1,80})\. (?:Traceback of forward|No forward)|Error detected in (\w{1,80})"
+    r"|Traceback of forward call that caused"
+)
 ANOMALY_END = "(Triggered internally at"
 WARNING = re.compile(
     rf"(?:^(?P<path>\S.{{0,400}}?):{_LINE}: |(?<![\w.]))"
@@ -49,7 +53,9 @@ def frame_in(text: str) -> Frame | None:
     function = parts["function"] or ""
     # `<module>` is often lost as if it were HTML, and IPython prints `Class.method`.
     name = "" if function.startswith("<") else function.rpartition(".")[2]
-    return Frame(slashed(parts["path"]), int(parts.get("line") or 0), name, (parts.get("code") or "").strip())
+    return Frame(
+        slashed(parts["path"]), int(parts.get("line") or 0), name, (parts.get("code") or "").strip(" ^~")
+    )
 
 
 def slashed(path: str) -> str:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from enum import Enum
 
 from torchfix_cli.diagnosis.log import Error
+from torchfix_cli.diagnosis.mapping import Place
 from torchfix_cli.diagnosis.messages import squeezed
 from torchfix_cli.diagnosis.outline import Outline, Statement
-from torchfix_cli.diagnosis.trail import Trail, written
+from torchfix_cli.diagnosis.trail import Trail, inputs, names_in, written
 from torchfix_codemods.pytorch.errors import MODIFIED_IN_PLACE
 
 _TENSOR = re.compile(
@@ -89,23 +90,39 @@ def through_ddp(error: Error) -> bool | None:
 
 def own_writes(trail: Trail) -> list[tuple[Outline, Statement]]:
     """The user's in-place operations that may be the one, the likeliest first."""
-    found = []
-    for place in reversed(trail.forward):
-        beside = place.outline.beside(place.statement)
-        later = beside[beside.index(place.statement) :]
-        used = {node.id for node in place.statement.parts if isinstance(node, ast.Name)}
-        writes = [statement for statement in later if _writes_in_place(statement)]
-        found += [(place.outline, s) for s in sorted(writes, key=lambda s: not written(s) & used)]
+    found = [(place.outline, write) for place in reversed(trail.forward) for write in writes_after(place)]
     if not found:
-        outlines = dict.fromkeys(place.outline for place in reversed(trail.places))
-        found = [
+        for place in trail.raised[-1:]:
+            used = inputs(place)
+            writes = filter(_writes_in_place, place.outline.beside(place.statement))
+            found += [(place.outline, write) for write in writes if written(write) & used]
+        found += [
             (outline, statement)
-            for outline in outlines
+            for outline in dict.fromkeys(place.outline for place in reversed(trail.places))
             for statement in outline.statements
             if _writes_in_place(statement)
             and (_in_forward(statement) or any(map(_asks_in_place, statement.parts)))
         ]
     return list(dict.fromkeys(found))[:_MOST_SUSPECTS]
+
+
+def writes_after(place: Place) -> list[Statement]:
+    """Writes, from this line on, to what the line uses or makes; and the in-place layers called there."""
+    beside = place.outline.beside(place.statement)
+    near, found = names_in(place.statement.parts), []
+    layers = [s for s in place.outline.statements if any(map(_asks_in_place, s.parts)) and s not in beside]
+    for statement in beside[beside.index(place.statement) :]:
+        names = names_in(statement.parts)
+        if not {name for name in names & near if not name.startswith(".")}:
+            continue
+        if _writes_in_place(statement) and (written(statement) & near or _is_call(statement)):
+            found.append(statement)
+        found += [layer for layer in layers if layer.owner == statement.owner and written(layer) & names]
+    return found
+
+
+def _is_call(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.Assign | ast.Return) and isinstance(statement.node.value, ast.Call)
 
 
 def _in_forward(statement: Statement) -> bool:

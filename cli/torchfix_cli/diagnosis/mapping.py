@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -12,18 +13,36 @@ from torchfix_cli.diagnosis.outline import Outline, Statement, code_key, outline
 # Shorter lines, such as `main()`, are in too many files to tell them apart.
 _TELLING_CODE = 14
 _MOST_FILES_TRIED = 40
+# Two lines as alike as this are one line before and after an edit.
+_EDITED = 0.75
+_MENTION = re.compile(r"(?<![\w/\\.-])(?:\./)?([\w-]{1,80}\.py)\b", re.ASCII)
 _WORD = re.compile(r"[A-Za-z]\w*[A-Za-z\d]", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Place:
-    """Unless it is `exact`, only the function is known, and `line` is a guess."""
+    """Unless it is `exact`, the line has been edited or is another program's, and `line` is a guess."""
 
     frame: Frame
     outline: Outline
     statement: Statement
     line: int
     exact: bool
+
+    @property
+    def is_credible(self) -> bool:
+        """More speaks for it than the names of a file and a function, which many projects share."""
+        logged, written = (
+            code_key(self.frame.code),
+            code_key(self.outline.text(self.statement.cell, self.line)),
+        )
+        in_folder = _shared_end(self.outline.path, self.frame.path.split("/")) > 1
+        return self.exact or not logged or in_folder or _likeness(logged, written) >= _EDITED
+
+
+def _likeness(logged: str, written: str) -> float:
+    matcher = SequenceMatcher(None, logged[:200], written[:200])
+    return matcher.ratio() if matcher.quick_ratio() >= _EDITED else 0
 
 
 def _bare(name: str) -> str:
@@ -52,6 +71,11 @@ class Files:
             max(found, key=lambda place: sum(place.outline.path.parent in each for each in folders))
             for found in options
         ]
+
+    def mentioned(self, text: str) -> set[Path]:
+        """The programs that a command line or a sentence in the text names."""
+        paths = {path for name in _MENTION.findall(text) for path in self._by_name.get(_bare(name), ())}
+        return {path for path in paths if (found := self.outline(path)) and "torch" in found.imports}
 
     def containing(self, words: Iterable[str]) -> list[Path]:
         wanted = [word.encode() for word in words]
@@ -106,7 +130,8 @@ class Files:
             unmoved = line == frame.line and not cell and (named or not function)
             if (same and (named or not function)) or (function and named) or (unmoved and not code):
                 exact = same or (unmoved and not code)
-                found.append(((exact, named, -abs(line - frame.line)), statement, line))
+                alike = not exact and _likeness(code, key) >= _EDITED
+                found.append(((exact, named, alike, -abs(line - frame.line)), statement, line))
         if not found:
             return None
         (exact, *_), statement, line = max(found, key=lambda each: each[0])

@@ -12,6 +12,7 @@ from torchfix_codemods.rule import Rule
 _UNRELIABLE = re.compile(r"""[\s'"`*_\\\u2018\u2019\u201c\u201d]+""")
 _WIDEST_GAP = 400
 _SHORTEST_PIECE = 8
+_MOST_BARE = 10
 # What a launcher or another rank says once a process has failed.
 _AFTERMATH = re.compile(
     r"ChildFailedError|CalledProcessError|Process(?:Raised|Exited)Exception|SignalException|KeyboardInterrupt"
@@ -104,5 +105,5 @@ def _bare_messages(log: Log) -> Iterator[Error]:
     lines = [line for line in dict.fromkeys(log.excerpt.split("\n")) if line]
     found = [line for line in lines if rules_explaining(line)]
     folded = (" ".join(lines[index : index + 3]) for index in range(len(lines)))
-    for text in found[:_SHORTEST_PIECE] or [text for text in folded if rules_explaining(text)][-1:]:
+    for text in found[:_MOST_BARE] or [text for text in folded if rules_explaining(text)][-1:]:
         yield Error("", text)

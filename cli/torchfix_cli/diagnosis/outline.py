@@ -13,10 +13,14 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 @dataclass(frozen=True)
 class Statement:
-    """A compound statement stands for its header alone. Lines are those of the cell."""
+    """A compound statement stands for its header alone. Lines are those of the cell.
+
+    `owner` names the class around it, if there is one.
+    """
 
     node: ast.stmt
     function: Function | None
+    owner: str
     cell: int
     first: int
     last: int
@@ -44,18 +48,19 @@ class Outline:
         self.source = source
         self.path = source.path
         self.statements: list[Statement] = []
-        pending: list[tuple[ast.AST, Function | None]] = [(source.parse(), None)]
+        pending: list[tuple[ast.AST, Function | None, str]] = [(source.parse(), None, "")]
         while pending:
-            node, function = pending.pop()
+            node, function, owner = pending.pop()
             nested = [child for child in ast.iter_child_nodes(node) if _is_block(child)]
             if isinstance(node, ast.stmt):
                 cell, first, _, last, _ = source.locate(node)
                 if nested and hasattr(nested[0], "lineno"):
                     last = max(first, source.locate(nested[0])[1] - 1)
                 first -= node.lineno - min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
-                self.statements.append(Statement(node, function, cell, first, last))
+                self.statements.append(Statement(node, function, owner, cell, first, last))
             inside = node if isinstance(node, Function) else function
-            pending += [(child, inside) for child in reversed(nested)]
+            owner = node.name if isinstance(node, ast.ClassDef) else owner
+            pending += [(child, inside, owner) for child in reversed(nested)]
         self._by_line = {(s.cell, n): s for s in self.statements for n in range(s.first, s.last + 1)}
 
     def at(self, cell: int, line: int) -> Statement | None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from torchfix_cli.diagnosis.inplace import Modified, Role, own_writes, through_ddp
+from torchfix_cli.diagnosis.inplace import Modified, Role, through_ddp, writes_after
 from torchfix_cli.diagnosis.log import FRAMEWORKS
 from torchfix_cli.diagnosis.mapping import Place
 from torchfix_cli.diagnosis.outline import code_key
@@ -15,7 +15,7 @@ from torchfix_codemods.findings import Finding
 from torchfix_codemods.rule import PASSES
 
 _QUOTED_NAME = re.compile(r"""['"`](?:--)?([A-Za-z_][\w.-]{2,80})(?:\(\))?['"`]""")
-_SHORTEST_QUOTE = 24
+_SHORTEST_QUOTE = 20
 _ROLES = {PASSES[role.value]: role for role in Role if role.value in PASSES}
 
 # A link counts ten for each step, so the other signs only decide between findings about as near.
@@ -66,6 +66,8 @@ def weigh(candidate: Candidate, trail: Trail, modified: Modified | None, quoted:
     link, place = max(map(trail.link, locations), key=lambda found: found[0])
     if trail.is_foreign or trail.is_other_program(location.path for location in locations):
         return None
+    if _is_between_gpus(trail.error.headline) and "on the CPU" in finding.message:
+        return None
     signs = [(link * _STEP, _describe(link, place, trail))] if place and link else []
     outline = trail.files.outline(finding.location.path)
     code = outline.text(finding.location.cell, finding.location.line) if outline else ""
@@ -81,13 +83,15 @@ def weigh(candidate: Candidate, trail: Trail, modified: Modified | None, quoted:
             signs.append((_SMALL_SIGN, "the forward call that saved the tensor went through DDP"))
     elif candidate.prompted:
         # Backward's own frames say nothing about the operation that failed.
-        if link < Link.CALLER or not (trail.is_direct or trail.forward):
+        if link < Link.FEEDS or not (trail.is_direct or trail.forward):
             return None
-    elif trail.is_direct and link < Link.CALLER and not (name and not _is_at_failing_line(name, trail)):
+    elif link < Link.CALLER and _fails_elsewhere(trail, name):
         return None
 
     if name:
         signs.append((_SMALL_SIGN, f"the message names `{name}`"))
+    if finding.location.path in trail.mentioned:
+        signs.append((_STEP, f"the log names {finding.location.path.name}"))
     frameworks = {frame.package for frame in trail.frames} & {*FRAMEWORKS, "ray", "accelerate"}
     if outline and (shared := sorted(frameworks & outline.imports)) and link < Link.CALLER:
         signs.append((_SMALL_SIGN, f"the traceback goes through `{shared[0]}`, which this file uses"))
@@ -104,14 +108,14 @@ def _is_ddps(trail: Trail, modified: Modified) -> bool:
     ddp = through_ddp(trail.error)
     if Role.BUFFER not in modified.possible or ddp is False:
         return False
-    if ddp:
-        near = trail.forward[-1].statement.function if trail.forward else None
-        own = any(
-            statement.function is near and near is not None and near.name == "forward"
-            for _, statement in own_writes(trail)
-        )
-        return modified.likely is Role.BUFFER or (modified.likely is None and not own)
-    return modified.likely is Role.BUFFER
+    # The user's own write to what the failing call used is the nearer explanation.
+    if trail.forward and writes_after(trail.forward[-1]) and "BatchNorm" not in modified.reason:
+        return False
+    return modified.likely is Role.BUFFER or (modified.likely is None and bool(ddp))
+
+
+def _is_between_gpus(message: str) -> bool:
+    return len(set(re.findall(r"cuda:\d+", message))) > 1 and "cpu" not in message.lower()
 
 
 def _named(message: str, code: str) -> str | None:
@@ -120,9 +124,19 @@ def _named(message: str, code: str) -> str | None:
     return names[0] if names else None
 
 
-def _is_at_failing_line(name: str, trail: Trail) -> bool:
-    """Then that line is the cause, and another use of the name is not."""
-    return trail.failing is not None and name.rpartition(".")[2] in trail.failing.frame.code
+def _fails_elsewhere(trail: Trail, name: str | None) -> bool:
+    """The log shows the code at fault. `name` is what the message and the finding's line both mention."""
+    last = trail.error.frames[-1] if trail.error.frames else None
+    if last is None:
+        return False
+    if trail.error.is_warning and last.installed and not trail.raised:
+        # Torch's warnings often point at its own lines; another library's line is that library's problem.
+        if not last.package.startswith("torch") and last.package not in FRAMEWORKS:
+            return True
+    if name is None:
+        return trail.is_direct
+    uses = [place.frame for place in trail.raised[-1:]] + [last]
+    return any(name.rpartition(".")[2] in f.code and not f.code.startswith("raise ") for f in uses)
 
 
 def _describe(link: Link, place: Place, trail: Trail) -> str:

@@ -21,8 +21,19 @@ _EXCERPT = 2**16
 _ATTENTION = 200
 # Frames with this much else after them were a stack dump, and belong to no error.
 _LONGEST_GAP = 60
-_SIGNS = ("Error", "Exception", "Warning", "Traceback", ", line ", "error: ", ".py", "orch", "ORCH")
-_SIGN = re.compile(r"Error|Exception|Warning|Traceback|, line |: error: |\.py(?::\d+:?)? in ")
+_SIGNS = (
+    "Error",
+    "Exception",
+    "Warning",
+    "Traceback",
+    ", line ",
+    "error: ",
+    ".py",
+    "<ipython",
+    "orch",
+    "ORCH",
+)
+_SIGN = re.compile(r"Error|Exception|Warning|Traceback|, line |: error: |\.py(?::\d|\S{0,40} in )|<ipython")
 _VERSION_SIGN = re.compile(r"(?:orch|ORCH)[^a-uw-z]")
 _NUMBERS = re.compile(r"\d+")
 
@@ -51,10 +62,17 @@ class _Speaker:
     anomaly: str | None = None
     forward: Forward | None = None
     error: Error | None = None
+    # How many errors the log had begun, this one included.
+    order: int = 0
     wants_code: bool = False
     # The start of a path that rich has folded.
     folded: str = ""
     gap: int = 0
+    started: bool = False
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.started or self.frames or self.error or self.anomaly is not None)
 
 
 class _Reader:
@@ -70,11 +88,12 @@ class _Reader:
     def feed(self, line: str) -> None:
         if _SIGN.search(line):
             self.attention = _ATTENTION
-        elif self.attention:
+        elif self.attention and any(speaker.is_busy for speaker in self._speakers.values()):
             self.attention -= 1
             if not self.attention:
                 self._close_all()
         else:
+            self.attention = 0
             if "orch" in line or "ORCH" in line:
                 self._note_version(line[:_EXCERPT])
             return
@@ -87,9 +106,13 @@ class _Reader:
         # People paste the message and the forward trace in either order.
         if self._forward and not any(error.forward for error in errors):
             errors = [
-                replace(error, forward=self._forward) if error.in_backward or not error.frames else error
+                replace(error, forward=self._forward)
+                if not error.is_warning and (error.in_backward or not error.frames)
+                else error
                 for error in errors
             ]
+        if self._forward and all(error.is_warning for error in errors):
+            errors.append(Error("", f"Error detected in {self._forward.function}", forward=self._forward))
         return tuple(errors)
 
     def _speaker(self, name: str) -> _Speaker:
@@ -103,7 +126,7 @@ class _Reader:
         if (inside := formats.unboxed(text)) is not None:
             self._read_boxed(speaker, inside)
         elif anomaly := formats.ANOMALY.search(text):
-            function = anomaly[1] or speaker.anomaly or ""
+            function = anomaly[1] or anomaly[2] or speaker.anomaly or ""
             self._close(speaker)
             speaker.anomaly = function
         elif formats.HEADER.search(text):
@@ -112,7 +135,7 @@ class _Reader:
             # Ranks without a prefix start their tracebacks inside each other's.
             if speaker.gap > 2:
                 speaker.frames.clear()
-            speaker.wants_code = False
+            speaker.wants_code, speaker.started = False, True
         elif text.startswith(formats.ANOMALY_END) and speaker.anomaly is not None:
             self._end_forward(speaker)
         elif frame := formats.frame_in(text):
@@ -163,8 +186,12 @@ class _Reader:
             self._end_forward(speaker)
             speaker.error = Error(*found, tuple(speaker.frames), forward=speaker.forward)
             speaker.frames.clear()
-            speaker.forward, speaker.wants_code = None, False
-        return bool(found or (warning and speaker.error))
+            speaker.forward, speaker.wants_code, speaker.started = None, False, False
+        else:
+            return False
+        self._count += 1
+        speaker.order = self._count
+        return True
 
     def _read_other(self, speaker: _Speaker, text: str) -> None:
         error = speaker.error
@@ -213,13 +240,13 @@ class _Reader:
         if len(kept) >= _MOST_ERRORS:
             # The first errors tend to be the causes, and the last the fatal ones.
             del kept[list(kept)[_MOST_ERRORS // 2]]
-        self._count += 1
-        kept[key] = self._count, replace(error, forward=error.forward or earlier.forward)
+        kept[key] = speaker.order, replace(error, forward=error.forward or earlier.forward)
 
     def _close(self, speaker: _Speaker) -> None:
         self._end_message(speaker)
         self._end_forward(speaker)
         speaker.frames.clear()
+        speaker.started = False
 
     def _close_all(self) -> None:
         for speaker in self._speakers.values():

@@ -40,7 +40,7 @@ def diagnose(log: Log, outcome: Outcome, execute: Callable[[Plan], list[Result]]
         outcome.plans = [_retargeted(plan, log.torch) for plan in outcome.plans]
     limit = max((task.settings.max_bytes for task in outcome.tasks), default=MAX_CODE_BYTES)
     files = Files((path for plan in outcome.plans for path in plan.tree.paths), limit)
-    search = _Search(outcome, execute, files, squeezed(log.excerpt))
+    search = _Search(outcome, execute, files, log.excerpt)
     errors = errors_to_explain(log)
     # A message that is repeated in prose, or by a launcher, adds nothing to its traceback.
     traced = {tuple(rules_for(error)) for error in errors if error.frames}
@@ -80,14 +80,19 @@ class _Search:
     outcome: Outcome
     execute: Callable[[Plan], list[Result]]
     files: Files
-    quoted: str
+    excerpt: str
     _checked: dict[Task, Result] = field(default_factory=dict)
 
     def explain(self, error: Error) -> Diagnosis:
-        rules, trail, modified = rules_for(error), Trail(error, self.files), modified_tensor(error)
+        rules, trail, modified = (
+            rules_for(error),
+            Trail(error, self.files, self.excerpt),
+            modified_tensor(error),
+        )
+        quoted = squeezed(self.excerpt)
 
         def causes_among(candidates: Sequence[Candidate]) -> list[Cause]:
-            return [cause for each in candidates if (cause := weigh(each, trail, modified, self.quoted))]
+            return [cause for each in candidates if (cause := weigh(each, trail, modified, quoted))]
 
         # The files in the traceback usually settle it, however large the project is.
         reported = self._candidates(rules, trail.paths, prompted=False)

@@ -33,7 +33,7 @@ def _own(frames: Sequence[Frame]) -> list[Frame]:
 
 
 class Trail:
-    def __init__(self, error: Error, files: Files) -> None:
+    def __init__(self, error: Error, files: Files, excerpt: str = "") -> None:
         self.error = error
         self.files = files
         self.raised = files.places(_own(error.frames))
@@ -41,6 +41,8 @@ class Trail:
         self.frames = [*error.frames, *(error.forward.frames if error.forward else ())]
         self.places = [*self.raised, *self.forward]
         self.paths = {place.outline.path for place in self.places}
+        # Without frames, the command line or the prose around the message may say which program ran.
+        self.mentioned = set() if self.places else files.mentioned(excerpt)
         self._inputs: dict[Place, set[str]] = {}
 
     @property
@@ -69,11 +71,7 @@ class Trail:
         """The log goes through someone's own code, and that is not this project."""
         if self.error.is_warning or self.in_framework or not any(frame.is_users for frame in self.frames):
             return False
-        return not any(place.exact or not place.frame.code or self._unmoved(place) for place in self.places)
-
-    def _unmoved(self, place: Place) -> bool:
-        """The line has been edited since, but its function is where it was."""
-        return place.line == place.frame.line
+        return not any(place.is_credible for place in self.places)
 
     def link(self, location: Location) -> tuple[Link, Place | None]:
         outline = self.files.outline(location.path)
@@ -93,15 +91,31 @@ class Trail:
             return Link.AT if innermost else Link.CALLER
         else:
             if place not in self._inputs:
-                self._inputs[place] = _inputs(place)
-            if _outputs(statement, place, together, outline is place.outline) & self._inputs[place]:
+                self._inputs[place] = inputs(place)
+            if self._outputs(outline, statement, place, innermost) & self._inputs[place]:
                 return Link.FEEDS if innermost else Link.CALLER
         return Link.FUNCTION if together else Link.FILE if outline is place.outline else Link.NONE
 
+    def _outputs(self, outline: Outline, statement: Statement, place: Place, innermost: bool) -> set[str]:
+        """The names by which the place's function could get what the statement makes."""
+        names, function, same_file = written(statement), statement.function, outline is place.outline
+        if same_file and function is place.statement.function:
+            earlier = (statement.cell, statement.first) < (place.statement.cell, place.statement.first)
+            return names if earlier else set()
+        if function is None:
+            return names if same_file else set()
+        attributes = {name for name in names if name.startswith(".")} if same_file else set()
+        if function.name == "__init__":
+            builds = innermost and place.statement.owner != statement.owner
+            return attributes | ({statement.owner, f".{statement.owner}"} if builds else set())
+        # A function that is still running has returned nothing yet.
+        running = any(other.statement.function is function for other in self.places)
+        return attributes if running else attributes | {function.name, f".{function.name}"}
+
     def is_other_program(self, paths: Iterable[Path]) -> bool:
         """Some of these files are a script that the failing program neither is nor imports."""
-        paths = set(paths)
-        if not self.paths or paths & self.paths:
+        paths, ran = set(paths), self.paths or self.mentioned
+        if not ran or paths & ran:
             return False
         outlines = filter(None, map(self.files.outline, paths))
         return any(_is_script(outline) and outline.path not in self._imported for outline in outlines)
@@ -111,7 +125,7 @@ class Trail:
         by_name: dict[str, list[Path]] = {}
         for path in self.files.paths:
             by_name.setdefault(path.parent.name if path.stem == "__init__" else path.stem, []).append(path)
-        reached = list(self.paths)
+        reached = list(self.paths or self.mentioned)
         for path in reached:
             if outline := self.files.outline(path):
                 reached += [found for name in outline.imports for found in by_name.pop(name, ())]
@@ -128,7 +142,7 @@ def _is_script(outline: Outline) -> bool:
     )
 
 
-def _names(nodes: Iterable[ast.AST]) -> set[str]:
+def names_in(nodes: Iterable[ast.AST]) -> set[str]:
     """Variables, and attributes with a dot before them."""
     nodes = list(nodes)
     names = {node.id for node in nodes if isinstance(node, ast.Name)} - {"self", "torch"}
@@ -146,27 +160,14 @@ def written(statement: Statement) -> set[str]:
         while isinstance(target, ast.Subscript):
             target = target.value
         roots.append(target)
-    return _names(roots)
+    return names_in(roots)
 
 
-def _inputs(place: Place) -> set[str]:
+def inputs(place: Place) -> set[str]:
     """The names whose values can reach the place's statement within its function."""
-    names = _names(place.statement.parts)
+    names = names_in(place.statement.parts)
     statements = place.outline.beside(place.statement)
     for statement in reversed(statements[: statements.index(place.statement)]):
         if written(statement) & names:
-            names |= _names(statement.parts)
+            names |= names_in(statement.parts)
     return names
-
-
-def _outputs(statement: Statement, place: Place, together: bool, same_file: bool) -> set[str]:
-    """The names by which the place's function could get what the statement makes."""
-    names = written(statement)
-    if together:
-        earlier = (statement.cell, statement.first) < (place.statement.cell, place.statement.first)
-        return names if earlier else set()
-    if statement.function is None:
-        return names if same_file else set()
-    attributes = {name for name in names if name.startswith(".")} if same_file else set()
-    name = statement.function.name
-    return attributes if name in ("__init__", "forward") else attributes | {name, f".{name}"}
