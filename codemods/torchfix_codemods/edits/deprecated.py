@@ -10,6 +10,7 @@ from torchfix_codemods.findings import Declined
 from torchfix_codemods.pytorch.facts import other_precisions
 from torchfix_codemods.pytorch.operands import is_tensor
 
+_DOUBLES = frozenset({"double", "float64"})
 _BACKENDS = {
     "enable_flash": "FLASH_ATTENTION",
     "enable_math": "MATH",
@@ -34,17 +35,17 @@ def _assert_allclose(site: Site) -> Plan:
         for node in (bound["actual"], bound["expected"])
     ]
     precisions, risk = other_precisions(site.program), ""
-    if precisions and not is_tensor(site.program, bound["expected"]):
-        risk = "the expected value is no longer converted to the dtype of the actual one"
+    has_doubles = any(word in site.program.checked.source.text for word in _DOUBLES)
     if given(bound, "rtol") or given(bound, "atol"):
         tolerances = site.passed(bound, "rtol", "atol")
-    elif precisions - {"double", "float64"}:
+        if (precisions - _DOUBLES or has_doubles) and not is_tensor(site.program, bound["expected"]):
+            risk = "the expected value is no longer converted to the dtype of the actual one"
+    elif precisions - _DOUBLES:
         raise Declined("the old tolerances depend on the dtype, and `assert_close` has stricter ones")
     else:
         tolerances = ["rtol=1e-4", "atol=1e-5"]
-        risk = (
-            "these are the old tolerances for float32; those for float64 were stricter" if precisions else ""
-        )
+        if has_doubles:
+            risk = "these are the old tolerances for float32; those for float64 were stricter"
     options = site.passed(bound, "equal_nan") or ["equal_nan=True"]
     arguments = [*operands, *tolerances, *options, "check_dtype=False", *site.passed(bound, "msg")]
     return site.becomes("torch.testing.assert_close", (1, 10), arguments, risk)

@@ -4,7 +4,6 @@ import ast
 
 from torchfix_codemods.analysis.index import parent
 from torchfix_codemods.analysis.syntax import is_none, literal, path_of, statement_of
-from torchfix_codemods.analysis.values import constants_of
 from torchfix_codemods.edits.calls import (
     Plan,
     Rewrite,
@@ -22,7 +21,7 @@ from torchfix_codemods.edits.calls import (
 from torchfix_codemods.edits.expressions import code_of
 from torchfix_codemods.edits.statements import insert_after
 from torchfix_codemods.findings import Declined
-from torchfix_codemods.pytorch.operands import is_sequence, may_have_effect, uses_sparse_tensors
+from torchfix_codemods.pytorch.operands import is_number, is_sequence, may_have_effect, uses_sparse_tensors
 
 _SVD = ("U", "S", "V")
 
@@ -142,23 +141,13 @@ def _triangular_solve(site: Site) -> Plan:
     return site.plan(description, code, only.node, only.edits, _reordering_risk(bound["input"], bound["A"]))
 
 
-def _is_number(site: Site, node: ast.expr) -> bool:
-    match node:
-        case ast.Call(func=ast.Name(id="float" | "int")) | ast.Attribute(attr="inf"):
-            return True
-        case ast.UnaryOp(op=ast.USub()) | ast.BinOp(op=ast.Div() | ast.Sub()):
-            return True
-    known = constants_of(site.program, node)
-    return known is not None and all(type(value) in (int, float) for value in known)
-
-
 def _norm(site: Site) -> Plan:
     bound = site.bind("input p dim keepdim out dtype", 1)
     _refuse_sparse(site, "torch.linalg.vector_norm")
     order = bound.get("p")
     if order is None or is_none(order) or literal(order, str) == "fro":
         first = []
-    elif _is_number(site, order):
+    elif is_number(site.program, order):
         first = [as_argument(order) if order in site.positional else site.keyword("ord", order)]
     elif literal(order, str) == "nuc":
         raise Declined('write `torch.linalg.matrix_norm(x, "nuc")`, which takes the last two dimensions')

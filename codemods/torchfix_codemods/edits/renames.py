@@ -13,6 +13,7 @@ from torchfix_codemods.pytorch.references import bound_name, uses_of
 from torchfix_codemods.source import lines
 
 _MAX_IMPORTERS = 60
+_SUPPRESSION = re.compile(r"#\s*(?:noqa(?!\s*:)|noqa[^#\r\n]*TOR|torchfix\s*:)", re.IGNORECASE)
 
 
 def drop_unused_import(name: ast.Name, program: Program | None = None) -> list[Edit]:
@@ -34,12 +35,15 @@ def drop_unused_import(name: ast.Name, program: Program | None = None) -> list[E
         return []
     # Fixed in one round, no use would be the last. This empty edit collides with a fix of the use
     # before, so this one waits for the next round. A suppressed use is never fixed, and must not be touched.
-    source = home.module.source
-    start, end = source.span(uses[-2])
-    is_suppressed = re.search(
-        r"(?i)#\s*(?:noqa|torchfix)", source.text[start : lines.end_of(source.text, end)]
-    )
-    return [] if is_suppressed else [Edit(start, start, "")]
+    start = home.module.source.span(uses[-2])[0]
+    return [] if may_be_suppressed(uses[-2]) else [Edit(start, start, "")]
+
+
+def may_be_suppressed(node: ast.AST) -> bool:
+    """A comment on its lines may switch off one of our rules."""
+    source = module_of(node).source
+    start, end = source.span(node)
+    return _SUPPRESSION.search(source.text, start, lines.end_of(source.text, end)) is not None
 
 
 def may_be_used_unseen(alias: ast.alias, program: Program | None) -> bool:

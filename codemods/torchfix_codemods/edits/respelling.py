@@ -9,7 +9,7 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import block_of, statement_of
 from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.edits.imports import ensure_import, remove_import
-from torchfix_codemods.edits.renames import drop_unused_import, may_be_used_unseen
+from torchfix_codemods.edits.renames import drop_unused_import, may_be_suppressed, may_be_used_unseen
 from torchfix_codemods.edits.splicing import editable
 from torchfix_codemods.edits.statements import insert_after
 from torchfix_codemods.findings import Declined, Edit
@@ -86,6 +86,8 @@ def _joined(edits: list[Edit]) -> list[Edit]:
 
 def rename_reference(program: Program, old: Reference, row: Rename) -> list[Edit]:
     if old.is_bare and old.alias:
+        if may_be_suppressed(parent(old.alias)):
+            raise Declined("the fix would change an import that has a suppression comment")
         return rename_import(program, Imported(old.alias, old.name), row)
     speller = Speller(program, old.node, old)
     code = speller.builtin(row.new) if row.is_builtin else speller.name(row.new)
@@ -100,7 +102,11 @@ def rename_import(program: Program, old: Imported, row: Rename) -> list[Edit]:
     is_only_binding = len(scope_of(alias).bindings[local]) == 1 and not any(
         scope.is_class and local in scope.bindings for scope in scope_of(alias).walk()
     )
-    keeps_name = not is_only_binding or may_be_used_unseen(alias, program)
+    keeps_name = (
+        not is_only_binding
+        or may_be_used_unseen(alias, program)
+        or any(map(may_be_suppressed, uses_of(alias)))
+    )
     if row.is_builtin:
         if keeps_name:
             return replace_imported_name(alias, f"{local} = {Speller(program, alias, None).builtin(row.new)}")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from torchfix_codemods.analysis.index import last_name, scope_of
-from torchfix_codemods.analysis.model import Field, Frame, Given, Made, Part, Value
+from torchfix_codemods.analysis.model import External, Field, Frame, Given, Made, Part, Value
 from torchfix_codemods.analysis.parameters import is_variadic
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import literal, receiver_of
@@ -86,6 +86,22 @@ def _is_integer(program: Program, value: Value, depth: int) -> bool:
         case ast.Call(func=ast.Name(id="len" | "int") | ast.Attribute(attr="size" | "numel" | "dim")):
             return True
     return literal(value.node, int) is not None
+
+
+def is_number(program: Program, node: ast.AST) -> bool:
+    """As opposed to a string or None."""
+    return _always(_is_number, program, node, None, _DEPTH)
+
+
+def _is_number(program: Program, value: Value, depth: int) -> bool:
+    if isinstance(value, External):
+        return value.name in ("math.inf", "torch.inf", "numpy.inf")
+    match value.node if isinstance(value, Made) else None:
+        case ast.Call(func=ast.Name(id="float")) | ast.UnaryOp(op=ast.USub()) | ast.BinOp(op=ast.Div()):
+            return True
+        case ast.Constant(value=float()):
+            return True
+    return _annotation(value) == "float" or _is_integer(program, value, depth)
 
 
 def is_sequence(program: Program, node: ast.AST) -> bool:

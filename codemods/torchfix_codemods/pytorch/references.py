@@ -229,8 +229,10 @@ def _is_the_librarys(program: Program, dotted: str, node: ast.AST) -> bool:
     if key not in project.facts:
         owner, last = ["", *dotted.split(".")][-2:]
         owners = {"numpy": "(?:numpy|np)", "functional": "(?:functional|F)"}.get(owner, owner)
-        pattern = re.compile(rf"^[^#]*\b{owners}\.{re.escape(last)}\s*=[^=]".encode())
-        project.facts[key] = any(project.matches(last, pattern))
+        # Few lines assign an attribute of this name, so that part is looked for first.
+        assigned = project.matches(last, re.compile(rf"\.{re.escape(last)}\s*=[^=]".encode()))
+        whole = re.compile(rf"[^#]*\b{owners}\.{re.escape(last)}\s*=[^=]".encode())
+        project.facts[key] = any(whole.match(found.string) for _, found in assigned)
     return not project.facts[key]
 
 

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from torchfix_codemods.analysis.conditions import guards
 from torchfix_codemods.analysis.definitions import defining_scope
 from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
-from torchfix_codemods.analysis.syntax import ancestors, arguments_of, root_of
+from torchfix_codemods.analysis.syntax import (
+    ancestors,
+    arguments_of,
+    block_of,
+    path_of,
+    root_of,
+    stored_targets,
+)
 
 _LIBRARY = r"(?:(?:py)?torch(?:vision)?|lightning|numpy|pillow|pil|np|pl|pt|tv)"
 _ABOUT_VERSIONS = re.compile(
@@ -28,6 +35,8 @@ def release_text(release: tuple[int, int]) -> str:
 
 def is_version_guarded(node: ast.AST) -> bool:
     """The node, or a function around it, runs only after a test of a version or of what a library has."""
+    if _is_overridden(node):
+        return True
     while parent(node) is not node:
         if any(_tests_version(found.test, _FLAGS_FOLLOWED) for found in guards(node)):
             return True
@@ -35,6 +44,20 @@ def is_version_guarded(node: ast.AST) -> bool:
             return True
         node = scope_of(node).node
     return False
+
+
+def _is_overridden(node: ast.AST) -> bool:
+    """As in `f = old`, followed by `if hasattr(torch, "new"): f = new`."""
+    default = parent(node)
+    if not isinstance(default, ast.Assign) or not (target := path_of(default.targets[0])):
+        return False
+    block = block_of(default)
+    return any(
+        isinstance(following, ast.If)
+        and any(path_of(stored) == target for line in following.body for stored in stored_targets(line))
+        and _tests_version(following.test, _FLAGS_FOLLOWED)
+        for following in block[block.index(default) + 1 :]
+    )
 
 
 def _tests_version(test: ast.AST, depth: int) -> bool:

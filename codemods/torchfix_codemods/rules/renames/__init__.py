@@ -8,6 +8,7 @@ from torchfix_codemods.analysis.index import parent
 from torchfix_codemods.analysis.syntax import receiver_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.calls import Plan, Rewrite, Site, require
+from torchfix_codemods.edits.renames import may_be_suppressed
 from torchfix_codemods.edits.respelling import remove_module_import, rename_import, rename_reference
 from torchfix_codemods.findings import Declined, Edit
 from torchfix_codemods.pytorch.operands import is_tensor
@@ -68,6 +69,8 @@ def import_repair(
         for found in references(context.program, names)
         if found.root.id == local and f"{found.name}.".startswith(name.removesuffix("*").rstrip(".") + ".")
     ]
+    if any(may_be_suppressed(use.call or use.node) for use in uses):
+        return "one of its uses has a suppression comment"
     repairs = [repair_of(use) for use in uses]
     if reason := next((repair for repair in repairs if isinstance(repair, str)), None):
         return reason

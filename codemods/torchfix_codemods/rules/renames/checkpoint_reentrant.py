@@ -16,13 +16,15 @@ _SINCE = {
     "torch.utils.checkpoint.checkpoint_sequential": (2, 1),
 }
 _NAMES = Names(_SINCE)
+# With any other keyword, the reentrant form raises.
+_ACCEPTED = (None, "function", "preserve_rng_state", "determinism_check", "early_stop")
 
 
 @rule(
     "TOR003",
     "checkpoint-reentrant",
     Severity.DEPRECATED,
-    errors=["the use_reentrant parameter should be passed explicitly"],
+    errors=["the use_reentrant parameter should be passed explicitly", "Unexpected keyword arguments: "],
 )
 def checkpoint_reentrant(context: Context) -> Iterator[Report]:
     """`checkpoint` or `checkpoint_sequential` is called without `use_reentrant`.
@@ -39,7 +41,8 @@ def checkpoint_reentrant(context: Context) -> Iterator[Report]:
     ## Fix safety
 
     Safe: `True` is what runs today. Changing it to `False` is left to you, because the block then runs with
-    gradients enabled in the first pass too.
+    gradients enabled in the first pass too. A call that hands keywords to the block raises today, and gets
+    `False`, which accepts them.
     """
     for old, call in calls_of(context.program, _NAMES):
         index = 3 if old.name.endswith("sequential") else None
@@ -56,4 +59,8 @@ def _add(context: Context, old: Reference, call: ast.Call, found: Answer) -> Pla
     require(context.target, _SINCE[old.name], "`use_reentrant=`")
     if found is Answer.UNKNOWN:
         raise Declined("the unpacked arguments may hold it already")
+    if not old.name.endswith("sequential") and any(item.arg not in _ACCEPTED for item in call.keywords):
+        require(context.target, (1, 13), "a keyword for the block")
+        description = "pass `use_reentrant=False`, the only form that takes these keywords"
+        return Plan(description, set_keyword(call, "use_reentrant", "False"))
     return Plan("pass `use_reentrant=True`", set_keyword(call, "use_reentrant", "True"))

@@ -71,7 +71,8 @@ def deprecated_function(context: Context) -> Iterator[Report]:
     - `weight_norm`: the state dict gets other keys. There is no fix if the project uses `weight_g`,
       `weight_v` or `remove_weight_norm`.
     - `_register_pytree_node`: the public function refuses a second registration.
-    - `assert_allclose` in a project that leaves float32, since the old tolerances depended on the dtype.
+    - `assert_allclose` in a file that uses float64, since the old tolerances depended on the dtype. With half
+      precision in the project, there is a fix only if the tolerances are given.
     - Swapping two arguments that both may have an effect.
     """
     yield from renamed_uses(context, DEPRECATED, bare=True)

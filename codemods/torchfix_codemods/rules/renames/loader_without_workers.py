@@ -30,6 +30,7 @@ def loader_without_workers(context: Context) -> Iterator[Report]:
     """
     for _, call in calls_of(context.program, _NAMES):
         workers = bind(context.program, call, Parameter("num_workers", 5))
-        if workers.given is Answer.NO or literal(workers.node, int) == 0:
-            message = "this `DataLoader` has no workers, so training waits while each batch is loaded"
+        if workers.given is not Answer.YES or literal(workers.node, int) == 0:
+            has = "may have" if workers.given is Answer.UNKNOWN else "has"
+            message = f"this `DataLoader` {has} no workers, so training waits while each batch is loaded"
             yield Report(call, message, "the right `num_workers` depends on the dataset and the machine")

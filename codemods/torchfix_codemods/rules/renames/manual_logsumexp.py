@@ -35,7 +35,9 @@ def manual_logsumexp(context: Context) -> Iterator[Report]:
             case [ast.Call(args=[ast.Call(args=[operand]) as inner, *_]) as total] if not call.keywords:
                 is_pattern = _is(context, total, "torch.sum") and _is(context, inner, "torch.exp")
                 dim = Parameter("dim", 1).written(total)
-                if is_pattern and dim is not None and not is_none(dim):
+                # `x - maximum` is the stable form, written out.
+                is_shifted = isinstance(operand, ast.BinOp) and isinstance(operand.op, ast.Sub)
+                if is_pattern and not is_shifted and dim is not None and not is_none(dim):
                     message = "`log(sum(exp(x)))` overflows for a large `x`; `torch.logsumexp` does not"
                     yield Report(
                         call, message, rewritten(context, partial(_logsumexp, operand, total), call, old)

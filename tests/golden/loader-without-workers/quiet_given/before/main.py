@@ -1,5 +1,4 @@
 from torch.utils.data import DataLoader
 
-
-def loaders(**options):
-    return DataLoader([1], num_workers=2), DataLoader([1], **options)
+options = {"num_workers": 2}
+loaders = DataLoader([1], num_workers=2), DataLoader([1], **options)

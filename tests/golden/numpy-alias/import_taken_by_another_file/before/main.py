@@ -1,0 +1,3 @@
+from helpers import *
+
+print(np.zeros(LIMIT))
