@@ -1,17 +1,23 @@
 """Finding training loops, and what their calls lead to."""
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
-from torchfix_codemods.analysis.index import Module, Scope, last_name, scope_of
+from torchfix_codemods.analysis.index import Module, Scope, last_name, module_of, scope_of
 from torchfix_codemods.analysis.model import Frame, distinct
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import Loop, contains, loops_around, position, statement_of
 from torchfix_codemods.analysis.values import callees, can_enter
 from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS
-from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS, plain
+from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS
+
+Test = Callable[[Program, ast.Call], bool]
 
 _MAX_HELPER_DEPTH = 3
+_SIGNS = ("eval", *sorted(BACKWARD_CALLS))
+_DEFINITION = re.compile(rb"def (\w+)\(")
+_NOT_ROUTINES = frozenset({"forward", "__init__", "append", "format"}) | METADATA | OPERATIONS
 
 
 def backward_calls(module: Module) -> list[ast.Call]:
@@ -26,13 +32,27 @@ def calls_in(statement: ast.stmt) -> list[ast.Call]:
 
 def outer_loops(module: Module) -> list[Loop]:
     """The loops that may run epochs or batches. This only spares a look at the others."""
-    trains = backward_calls(module)
-    found = [loop for call in trains for loop in loops_around(call)]
-    drives = bool(trains) or "optim" in module.attributes or "eval" in module.calls
+    found = [loop for call in backward_calls(module) for loop in loops_around(call)]
+    drives = (
+        bool(found) or "backward" in module.calls or "optim" in module.attributes or "eval" in module.calls
+    )
+    if drives:
+        found += [
+            node
+            for scope in _optimizing(module)
+            for node in getattr(scope.node, "body", ())
+            if isinstance(node, ast.While)
+        ]
     for call in (*module.calls.get("range", ()), *module.calls.get("trange", ())):
         if (loop := _loop_over(call)) and (drives or mentions_epochs(loop)):
             found.append(loop)
     return sorted(distinct(found), key=position)
+
+
+def _optimizing(module: Module) -> list[Scope]:
+    return [
+        scope for scope in map(scope_of, module.attributes.get("optim", ())) if scope.name or not scope.outer
+    ]
 
 
 def _loop_over(call: ast.Call) -> ast.For | None:
@@ -45,30 +65,51 @@ def mentions_epochs(loop: Loop) -> bool:
     return any("epoch" in scope_of(loop).module.source.segment(node).lower() for node in header)
 
 
-def leads_to(program: Program, calls: list[ast.Call], frame: Frame | None, names: frozenset[str]) -> bool:
-    """One of the calls has one of these names, or starts a helper that makes such a call."""
-    if any(last_name(call.func) in names for call in calls):
+def is_backward(program: Program, call: ast.Call) -> bool:
+    return last_name(call.func) in BACKWARD_CALLS
+
+
+def leads_to(program: Program, calls: list[ast.Call], frame: Frame | None, wanted: Test) -> bool:
+    """One of the calls is wanted, or starts a helper that makes such a call."""
+    if any(wanted(program, call) for call in calls):
         return True
-    return any(_helper_leads_to(program, callee, names) for callee in _helpers(program, calls, frame))
+    return any(_helper_leads_to(program, callee, wanted) for callee in helpers(program, calls, frame))
 
 
 @query(cycle=False)
-def _helper_leads_to(program: Program, callee: Frame, names: frozenset[str]) -> bool:
-    return leads_to(program, callee.scope.calls, callee, names)
+def _helper_leads_to(program: Program, callee: Frame, wanted: Test) -> bool:
+    return leads_to(program, callee.scope.calls, callee, wanted)
 
 
-def _helpers(program: Program, calls: list[ast.Call], frame: Frame | None) -> Iterator[Frame]:
+def helpers(program: Program, calls: list[ast.Call], frame: Frame | None) -> Iterator[Frame]:
+    """The functions that these calls start, if they are defined beside code that trains or evaluates."""
     for call in calls:
         name = last_name(call.func)
-        if name not in METADATA and plain(name) not in OPERATIONS:
+        if name in _routine_names(program) or name in _own_names(module_of(call)):
             for callee in callees(program, call, frame):
-                if can_enter(callee) and callee.depth <= _MAX_HELPER_DEPTH and not _is_layer(callee.scope):
+                if can_enter(callee) and callee.depth <= _MAX_HELPER_DEPTH:
                     yield callee
 
 
-def _is_layer(scope: Scope) -> bool:
-    return scope.name in ("forward", "__init__")
+def _routine_names(program: Program) -> frozenset[str]:
+    project = program.project
+    if "routine names" not in project.facts:
+        paths = {path for word in _SIGNS for path in project.matching(word, rb"\.%s\(")}
+        defined = (found[1] for path in paths for found in _DEFINITION.finditer(project.read(path)))
+        project.facts["routine names"] = frozenset(map(bytes.decode, defined)) - _NOT_ROUTINES
+    return project.facts["routine names"]  # type: ignore[return-value]
+
+
+def _own_names(module: Module) -> frozenset[str]:
+    memo = module.scope.memo
+    if "routine names" not in memo:
+        aliases = {
+            alias.asname for one in module.imports if isinstance(one, ast.ImportFrom) for alias in one.names
+        }
+        defined = {scope.name for scope in module.scopes.values() if scope.is_function}
+        memo["routine names"] = frozenset(filter(None, defined | aliases)) - _NOT_ROUTINES
+    return memo["routine names"]  # type: ignore[no-any-return]
 
 
 def trains(program: Program, loop: Loop, frame: Frame | None) -> bool:
-    return leads_to(program, calls_in(loop), frame, BACKWARD_CALLS)
+    return leads_to(program, calls_in(loop), frame, is_backward)

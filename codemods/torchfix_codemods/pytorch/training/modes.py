@@ -9,15 +9,22 @@ from torchfix_codemods.analysis.conditions import guards
 from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Given, Instance, Part, call_of, distinct
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import arguments_of, is_self, literal, path_of, receiver_of
+from torchfix_codemods.analysis.syntax import (
+    Loop,
+    arguments_of,
+    is_self,
+    literal,
+    loops_around,
+    path_of,
+    receiver_of,
+)
 from torchfix_codemods.analysis.timeline import Kind, Step, Timeline
 from torchfix_codemods.analysis.values import callees
 from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS, differentiated, overlap, records_graph
-from torchfix_codemods.pytorch.training.loops import calls_in, leads_to, outer_loops
+from torchfix_codemods.pytorch.training.loops import calls_in, is_backward, leads_to, outer_loops
 from torchfix_codemods.pytorch.training.optimizers import Subject, first_arguments, owners, subject
 from torchfix_codemods.pytorch.training.provenance import spells
 
-_EVAL = frozenset({"eval"})
 _MATTER = frozenset({"eval", "train", "step", "no_grad", "inference_mode", *BACKWARD_CALLS})
 _HOUSEKEEPING = frozenset(
     {"eval", "train", "parameters", "named_parameters", "state_dict", "load_state_dict", "zero_grad", "to"}
@@ -44,9 +51,32 @@ def left_in_eval(program: Program) -> Iterator[LeftInEval]:
     if not loops or not program.project.mentioning("eval"):
         return
     for root in distinct(map(scope_of, loops)):
-        inside = [call for loop in loops if scope_of(loop) is root for call in calls_in(loop)]
-        if leads_to(program, inside, None, BACKWARD_CALLS) and leads_to(program, root.calls, None, _EVAL):
-            yield from _Routine(program, root).faults()
+        own = [loop for loop in loops if scope_of(loop) is root and not set(loops_around(loop)) & set(loops)]
+        if any(_may_train_in_eval(program, loop) for loop in own):
+            if leads_to(program, root.calls, None, _is_eval):
+                yield from _Routine(program, root).faults()
+
+
+def _may_train_in_eval(program: Program, loop: Loop) -> bool:
+    """Spares a timeline for the usual epoch, which calls `train()`, trains, and only then evaluates."""
+    is_restored = False
+    for statement in loop.body:
+        inside = calls_in(statement)
+        if leads_to(program, inside, None, _is_eval):
+            is_restored = False
+        elif leads_to(program, inside, None, _is_train):
+            is_restored = True
+        if not is_restored and leads_to(program, inside, None, is_backward):
+            return True
+    return False
+
+
+def _is_eval(program: Program, call: ast.Call) -> bool:
+    return _mode_set_by(call) == "eval"
+
+
+def _is_train(program: Program, call: ast.Call) -> bool:
+    return _mode_set_by(call) == "train" and not callees(program, call, None)
 
 
 def _matters(scope: Scope) -> bool:

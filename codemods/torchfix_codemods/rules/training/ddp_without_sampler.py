@@ -10,14 +10,14 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.search import calls_named, is_test_file
 from torchfix_codemods.analysis.syntax import path_of
 from torchfix_codemods.analysis.uses import Use
-from torchfix_codemods.analysis.values import callees, can_enter, values_of
+from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.findings import Severity
 from torchfix_codemods.pytorch.library import layers
 from torchfix_codemods.pytorch.names import built_by, calls, derives_from
 from torchfix_codemods.pytorch.signatures import Parameter, bind, is_constant
 from torchfix_codemods.pytorch.training.loaders import DATA, reading_of
-from torchfix_codemods.pytorch.training.loops import calls_in
+from torchfix_codemods.pytorch.training.loops import calls_in, helpers
 from torchfix_codemods.pytorch.training.provenance import ingredients, spells
 from torchfix_codemods.rule import Report, rule
 
@@ -52,6 +52,8 @@ def ddp_without_sampler(context: Context) -> Iterator[Report]:
     for loader in loaders:
         if not _has_no_sampler(program, loader) or not calls(program, loader, DATA, {"DataLoader"}):
             continue
+        if not _reads_everything(program, loader):
+            continue
         reading = reading_of(program, loader)
         for loop, use in () if reading.looked_after else reading.loops:
             wrap = _wrap_called_in(program, calls_in(loop), use.frame)
@@ -83,11 +85,10 @@ def _wrap_called_in(program: Program, inside: list[ast.Call], frame: Frame | Non
             for value in layers(program, values_of(program, call.func, frame)):
                 if built_by(program, value, ("torch.", "apex."), {_DDP}):
                     return call_of(value)
-        for callee in callees(program, call, frame):
-            if can_enter(callee) and callee.depth < 4 and callee.scope.name not in ("forward", "__init__"):
-                if found := _wrap_called_in(program, callee.scope.calls, callee):
-                    return found
-    return None
+    found = (
+        _wrap_called_in(program, callee.scope.calls, callee) for callee in helpers(program, inside, frame)
+    )
+    return next(filter(None, found), None)
 
 
 def _is_always_whole(program: Program, loader: ast.Call, loop: ast.For, use: Use) -> bool:
@@ -96,16 +97,7 @@ def _is_always_whole(program: Program, loader: ast.Call, loop: ast.For, use: Use
         call and last_name(call.func) == "DataLoader" and _has_no_sampler(program, call) for call in others
     ):
         return False
-    if any(spells(ast.walk(found.test), *_SPLITS, "dist", "ddp") for found in guards(loader)):
-        return False
-    data = bind(program, loader, Parameter("dataset", 0))
-    if (
-        data.node is None
-        or not data.values
-        or not all(_is_whole_dataset(program, value) for value in data.values)
-    ):
-        return False
-    if spells(ingredients(program, data.node), *_SPLITS) or _splits_batches(loop):
+    if _splits_batches(loop):
         return False
     seeds = [
         call
@@ -114,11 +106,18 @@ def _is_always_whole(program: Program, loader: ast.Call, loop: ast.For, use: Use
         if "seed" in name
         for call in found
     ]
-    # Processes that draw their own random numbers have their own data, or at least their own order.
-    drawn = spells(ingredients(program, data.node), "randn", "randint") and not program.project.mentioning(
-        "manual_seed"
-    )
-    return not drawn and not any(spells(ingredients(program, call), *_SPLITS) for call in seeds)
+    return not any(spells(ingredients(program, call), *_SPLITS) for call in seeds)
+
+
+def _reads_everything(program: Program, loader: ast.Call) -> bool:
+    if any(spells(ast.walk(found.test), *_SPLITS, "dist", "ddp") for found in guards(loader)):
+        return False
+    data = bind(program, loader, Parameter("dataset", 0))
+    if data.node is None or not data.values or not all(_is_whole_dataset(program, v) for v in data.values):
+        return False
+    # Processes that draw their own random numbers have their own data.
+    own = () if program.project.mentioning("manual_seed") else ("randn", "randint")
+    return not spells(ingredients(program, data.node), *_SPLITS, *own)
 
 
 def _is_whole_dataset(program: Program, value: Value) -> bool:

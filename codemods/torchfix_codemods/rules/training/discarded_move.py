@@ -128,8 +128,16 @@ def _is_made_tensor(program: Program, value: Value) -> bool:
     node, frame = value.node, value.frame
     if isinstance(node, ast.BinOp):
         return _makes_tensor(program, node.left, frame) or _makes_tensor(program, node.right, frame)
+    if isinstance(node, ast.Compare):
+        return not isinstance(node.ops[0], ast.Is | ast.IsNot | ast.In | ast.NotIn) and _makes_tensor(
+            program, node.left, frame
+        )
+    if isinstance(node, ast.Subscript):
+        return _makes_tensor(program, node.value, frame)
     if not isinstance(node, ast.Call):
         return False
+    if (layer := torch_layer(program, node.func, frame)) and layer.has_weight:
+        return True
     name, receiver = last_name(node.func), receiver_of(node)
     if names := called(program, node, frame):
         known = name in OPERATIONS or name == "Parameter" or name.endswith("_like")
@@ -148,7 +156,7 @@ def _is_made_tensor(program: Program, value: Value) -> bool:
 def _shows_tensor(program: Program, node: ast.expr, frame: Frame | None) -> bool:
     holder, call = parent(node), call_taking(node)
     if isinstance(holder, ast.Attribute):
-        return holder.attr in _OF_TENSORS or holder.attr in ("view", "reshape")
+        return holder.attr in _OF_TENSORS or holder.attr in ("view", "reshape", "numpy")
     if isinstance(holder, ast.BinOp):
         return isinstance(holder.op, ast.MatMult | ast.Sub | ast.Pow)
     if call is None or node not in call.args[:2]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from torchfix_codemods.analysis.conditions import guards
 from torchfix_codemods.analysis.definitions import definitions, reads
 from torchfix_codemods.analysis.index import Module, last_name, parent, scope_of
-from torchfix_codemods.analysis.model import Frame, Made
+from torchfix_codemods.analysis.model import Frame
 from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import (
@@ -16,13 +16,12 @@ from torchfix_codemods.analysis.syntax import (
     contexts_around,
     decorators,
     keyword,
-    literal,
     method_called_on,
     path_of,
     receiver_of,
 )
 from torchfix_codemods.analysis.uses import Use, follow
-from torchfix_codemods.analysis.values import objects_of, values_of
+from torchfix_codemods.analysis.values import objects_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import replace
 from torchfix_codemods.edits.hoisting import hoist
@@ -31,6 +30,7 @@ from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch import half
 from torchfix_codemods.pytorch.half import Precision
 from torchfix_codemods.pytorch.names import built_by
+from torchfix_codemods.pytorch.numbers import number_of
 from torchfix_codemods.pytorch.tensors import CASTS, METADATA, VIEWS, is_in_place, plain
 from torchfix_codemods.pytorch.training.provenance import spells
 from torchfix_codemods.rule import Report, rule, safe, unsafe
@@ -79,7 +79,7 @@ def fill_overflows_half(context: Context) -> Iterator[Report]:
     """
     program = context.program
     for fill in _fills(context.module):
-        size = _number(program, fill.value, None)
+        size = number_of(program, fill.value)
         if (
             size is None
             or not half.LARGEST_HALF < abs(size) < sys.float_info.max
@@ -121,7 +121,11 @@ def _fills(module: Module) -> Iterator[_Fill]:
             yield _Fill(call, call.args[0], value)
     for call in module.calls.get("where", ()):
         if len(call.args) == 3 and path_of(call.func) == "torch.where":
-            yield from (_Fill(call, call.args[1], call.args[2]), _Fill(call, call.args[2], call.args[1]))
+            for tensor, value in (call.args[1:], call.args[:0:-1]):
+                # A tensor without dimensions takes the dtype of the other operand, as a number does.
+                if isinstance(value, ast.Call) and path_of(value.func) == "torch.tensor" and value.args:
+                    value = value.args[0]
+                yield _Fill(call, tensor, value)
     # Items are not indexed, so only those of tensors that go into a softmax are looked at.
     for call in module.calls.get("softmax", ()):
         for given in (receiver_of(call), *call.args[:1]):
@@ -130,46 +134,6 @@ def _fills(module: Module) -> Iterator[_Fill]:
                 if isinstance(item, ast.Subscript) and isinstance(item.ctx, ast.Store) and item.value is read:
                     if isinstance(statement := parent(item), ast.Assign):
                         yield _Fill(item, read, statement.value)
-
-
-def _number(program: Program, node: ast.expr, frame: Frame | None, depth: int = 0) -> float | None:
-    def of(inner: ast.expr) -> float | None:
-        return _number(program, inner, frame, depth + 1)
-
-    match node:
-        case ast.Constant(value=int() | float() as number):
-            return number
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return None if (found := of(operand)) is None else -found
-        case ast.Call(func=ast.Name(id="float"), args=[given]):
-            try:
-                return float(text) if (text := literal(given, str)) else of(given)
-            except ValueError:
-                return None
-        case ast.BinOp(
-            op=ast.Pow() | ast.Add() | ast.Sub() | ast.Mult() as op,
-            left=ast.Constant() | ast.UnaryOp() | ast.BinOp(),
-        ):
-            left, right = of(node.left), of(node.right)
-            if left is None or right is None:
-                return None
-            if isinstance(op, ast.Pow):
-                return float(left) ** int(right) if abs(left) <= 10 and 0 <= right <= 128 else None
-            return (
-                left * right
-                if isinstance(op, ast.Mult)
-                else left + (right if isinstance(op, ast.Add) else -right)
-            )
-        case ast.Name() | ast.Attribute() if depth < 4 and _may_be_constant(node):
-            values = values_of(program, node, frame)
-            if len(values) == 1 and isinstance(only := values[0], Made) and isinstance(only.node, ast.expr):
-                return _number(program, only.node, only.frame, depth + 1)
-    return None
-
-
-def _may_be_constant(node: ast.Name | ast.Attribute) -> bool:
-    """Spares following a tensor back through all the callers."""
-    return not isinstance(node, ast.Name) or not any(isinstance(b, ast.arg) for b in definitions(node))
 
 
 def _tests_dtype(fill: _Fill) -> bool:
@@ -226,4 +190,7 @@ def _use_limit(fill: _Fill, size: float) -> list[Edit]:
     name, edits = (ast.unparse(tensor), []) if path_of(tensor) else hoist(tensor, "scores")
     finfo, imports = ensure_import(fill.value, "torch.finfo")
     limit = f"{finfo}({name}.dtype).{'min' if size < 0 else 'max'}"
-    return [*edits, *imports, *replace(fill.value, limit)]
+    holder = parent(fill.value)
+    # A float32 tensor could not hold the limit of float64.
+    is_wrapped = isinstance(holder, ast.Call) and path_of(holder.func) == "torch.tensor"
+    return [*edits, *imports, *replace(holder if is_wrapped else fill.value, limit)]

@@ -4,20 +4,24 @@ from functools import partial
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.callers import callers_of
-from torchfix_codemods.analysis.index import Module, last_name, parent, scope_of
+from torchfix_codemods.analysis.definitions import reads
+from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made, call_of, distinct
+from torchfix_codemods.analysis.parameters import parameter_for
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import (
     brief,
     contains,
+    is_self,
     keyword,
     loops_around,
     path_of,
     receiver_of,
+    statement_of,
     stored_targets,
 )
 from torchfix_codemods.analysis.uses import follow, follow_target
-from torchfix_codemods.analysis.values import values_of
+from torchfix_codemods.analysis.values import callees, values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import append_call
 from torchfix_codemods.findings import Severity
@@ -56,7 +60,7 @@ def running_loss(context: Context) -> Iterator[Report]:
     program, module = context.program, context.module
     if not (backward_calls(module) or "eval" in module.calls):
         return
-    for statement, target, added in _totals(module):
+    for statement, target, added in _totals(program):
         if switched_off(statement) or _restarts(statement, target):
             continue
         for term in _terms(added):
@@ -79,8 +83,9 @@ def running_loss(context: Context) -> Iterator[Report]:
                 )
 
 
-def _totals(module: Module) -> Iterator[tuple[ast.stmt, ast.expr, ast.expr]]:
+def _totals(program: Program) -> Iterator[tuple[ast.stmt, ast.expr, ast.expr]]:
     """Statements in loops that add to a variable: the statement, the variable, and what is added."""
+    module = program.checked
     evaluating = [scope_of(call) for call in module.calls.get("eval", ())]
     for scope in distinct([*map(scope_of, outer_loops(module)), *evaluating]):
         pending = list(scope.node.body) if isinstance(scope.node.body, list) else []
@@ -96,11 +101,30 @@ def _totals(module: Module) -> Iterator[tuple[ast.stmt, ast.expr, ast.expr]]:
                     pass
                 case ast.Expr(value=ast.Call(func=ast.Attribute(attr="append", value=target), args=[added])):
                     pass
+                case ast.Expr(
+                    value=ast.Call(func=ast.Attribute(attr="update", value=target), args=[added, *_]) as call
+                ) if isinstance(added, ast.Name) and _is_meter(program, call, added):
+                    pass
                 case _:
                     pending += (inner for inner in ast.iter_child_nodes(node) if isinstance(inner, ast.stmt))
                     continue
             if loops_around(node):
                 yield node, target, added
+
+
+def _is_meter(program: Program, call: ast.Call, added: ast.expr) -> bool:
+    """The method adds this argument, as it is, to an attribute."""
+    for callee in callees(program, call, None):
+        if found := parameter_for(added, callee):
+            name = found[0].arg
+            updates = (statement_of(read) for read in reads(found[0], name))
+            return callee.scope.bindings[name] == [found[0]] and any(
+                isinstance(update, ast.AugAssign)
+                and is_self(getattr(update.target, "value", None))
+                and name in map(path_of, _terms(update.value))
+                for update in updates
+            )
+    return False
 
 
 def _restarts(statement: ast.stmt, target: ast.expr) -> bool:

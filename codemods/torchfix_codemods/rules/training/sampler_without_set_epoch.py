@@ -1,9 +1,10 @@
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from torchfix_codemods.analysis.answer import Answer
-from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
+from torchfix_codemods.analysis.index import Module, last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Value, call_of, whole_of
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED, calls_named
@@ -57,37 +58,56 @@ def sampler_without_set_epoch(context: Context) -> Iterator[Report]:
     Unsafe: the order of the batches changes from the second epoch on, and the numbers with it.
     """
     program, module = context.program, context.module
-    for sampler in _samplers(program):
+    if not outer_loops(module):
+        return
+    paths = program.project.mentioning(_NAME)
+    others = [path for path in paths if path != module.path] if len(paths) <= MAX_FILES_FOLLOWED else []
+    homes = [path for path in others if module.path in _files_with_epochs(program, path)]
+    for home in (module, *program.modules(homes)):
+        for sampler, epochs, edits in _faults(program, home):
+            if module_of(epochs) is module:
+                header = epochs.test if isinstance(epochs, ast.While) else epochs.iter
+                yield Report(
+                    sampler if home is module else header,
+                    f"the `{_NAME}` never gets `set_epoch`, so every epoch has the same order",
+                    unsafe("call it at the top of the epoch", edits),
+                    [(header, "the epochs") if home is module else (sampler, "the sampler")],
+                )
+
+
+def _faults(program: Program, home: Module) -> Iterator[tuple[ast.Call, Loop, Callable[[], list[Edit]]]]:
+    for sampler in calls_named(home, [_NAME]):
+        if not calls(program, sampler, DATA, {_NAME}) or _is_set_beside(sampler):
+            continue
+        if truth(bind(program, sampler, Parameter("shuffle", 3)).values) is Answer.NO:
+            continue
         reading = reading_of(program, sampler)
         if not reading.loops or reading.looked_after or _may_be_set_elsewhere(program, sampler, reading):
             continue
         for batches, loader in reading.loops:
             for epochs, inner in repetitions(program, batches, loader.frame):
-                if module_of(epochs) is module and not _is_reseeded(program, sampler, epochs):
-                    here = module_of(sampler) is module
-                    header = epochs.test if isinstance(epochs, ast.While) else epochs.iter
-                    yield Report(
-                        sampler if here else header,
-                        f"the `{_NAME}` never gets `set_epoch`, so every epoch has the same order",
-                        unsafe(
-                            "call it at the top of the epoch",
-                            partial(_set_epoch, program, sampler, reading, epochs, inner, loader.node),
-                        ),
-                        [(header, "the epochs") if here else (sampler, "the sampler")],
+                if not _is_reseeded(program, sampler, epochs):
+                    yield (
+                        sampler,
+                        epochs,
+                        partial(_set_epoch, program, sampler, reading, epochs, inner, loader.node),
                     )
 
 
-def _samplers(program: Program) -> Iterator[ast.Call]:
-    """Those of the project that shuffle, if the checked file could hold their epochs."""
-    module = program.checked
-    if not outer_loops(module):
-        return
-    paths = program.project.mentioning(_NAME)
-    for home in program.modules(paths) if len(paths) <= MAX_FILES_FOLLOWED else [module]:
-        for call in calls_named(home, [_NAME]):
-            shuffle = bind(program, call, Parameter("shuffle", 3))
-            if calls(program, call, DATA, {_NAME}) and truth(shuffle.values) is not Answer.NO:
-                yield call
+def _files_with_epochs(program: Program, path: Path) -> frozenset[Path]:
+    """Where the faulty samplers of this file are used. Worked out once, from the files as they were read."""
+    project, key = program.project, ("epochs without set_epoch", path)
+    if key not in project.facts:
+        home = project.module(path)
+        faults = _faults(Program(project, home, program.library), home) if home else iter(())
+        project.facts[key] = frozenset(module_of(epochs).path for _, epochs, _ in faults)
+    return project.facts[key]  # type: ignore[return-value]
+
+
+def _is_set_beside(sampler: ast.Call) -> bool:
+    names = set(map(path_of, stored_targets(parent(sampler)))) - {None}
+    setters = module_of(sampler).attributes.get("set_epoch", ())
+    return any(scope_of(node) is scope_of(sampler) and path_of(node.value) in names for node in setters)
 
 
 def _is_reseeded(program: Program, sampler: ast.Call, epochs: Loop) -> bool:

@@ -49,9 +49,11 @@ def softmax_before_loss(context: Context) -> Iterator[Report]:
     program = context.program
     for call in _candidates(context.module):
         given = argument(call, 0, "input")
+        if given is None or not _may_follow_activation(call, given):
+            continue
         applied = {_APPLIES.get(kind) for kind in loss_kinds(program, call)}
         name = applied.pop() if len(applied) == 1 else None
-        if given is not None and name and (sources := activations(program, given, None, name)):
+        if name and (sources := activations(program, given, None, name)):
             yield Report(
                 call,
                 f"`{brief(call.func)}` applies {name} itself, and `{brief(given)}` has had it already",
@@ -76,6 +78,25 @@ def _candidates(module: Module) -> list[ast.Call]:
         if isinstance(call.func, ast.Call) and last_name(call.func.func) in _APPLIES
     ]
     return sorted(set(found), key=position)
+
+
+def _may_follow_activation(call: ast.Call, given: ast.expr) -> bool:
+    """Most models that compute their own loss use softmax only for attention, and need no closer look."""
+    scope = scope_of(call)
+    if scope.name != "forward" or scope.owner is None:
+        return True
+    if any(isinstance(binding, ast.arg) for binding in scope.bindings.get(last_name(given), ())):
+        return True
+    calls = scope.module.calls
+    return (
+        "Softmax" in calls
+        or "Sigmoid" in calls
+        or any(
+            scope_of(one).owner is scope.owner or isinstance(parent(one), ast.Return)
+            for name in ("softmax", "sigmoid")
+            for one in calls.get(name, ())
+        )
+    )
 
 
 def _feed_logits(program: Program, given: ast.expr, sources: tuple[ast.Call, ...]) -> list[Edit]:

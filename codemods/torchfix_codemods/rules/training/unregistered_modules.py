@@ -1,24 +1,28 @@
 import ast
+import builtins
 from collections.abc import Iterator
 from functools import partial
 
 from torchfix_codemods.analysis.callers import attribute_reads, family
-from torchfix_codemods.analysis.classes import lineage, own_attributes
+from torchfix_codemods.analysis.classes import lineage
 from torchfix_codemods.analysis.containers import holders
 from torchfix_codemods.analysis.index import Scope, last_name, module_of, parent, scope_of
-from torchfix_codemods.analysis.model import Instance, Made, Value, Values, call_of
+from torchfix_codemods.analysis.model import Instance, Made, Value, Values, call_of, distinct
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import (
+    arguments_of,
     call_taking,
     is_self,
     line_of,
     literal,
     method_around,
     method_called_on,
+    path_of,
     position,
+    self_parameter,
 )
 from torchfix_codemods.analysis.uses import follow
-from torchfix_codemods.analysis.values import parts, unwrapped, values_of
+from torchfix_codemods.analysis.values import objects_of, values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.edits.imports import ensure_import
@@ -67,13 +71,19 @@ def unregistered_modules(context: Context) -> Iterator[Report]:
     Unsafe: the layers start to train, and old checkpoints lack their keys.
     """
     program = context.program
-    for cls in context.module.scopes.values():
-        if not isinstance(cls.node, ast.ClassDef) or not cls.node.bases or "__init__" not in cls.bindings:
+    for init in context.module.scopes.values():
+        if init.name != "__init__" or (cls := init.owner) is None:
             continue
-        for statement, target, display in _containers(program, cls):
-            items = parts(program, (Made(display),), None)
-            layers = [item for item in unwrapped(program, items) if _has_weights(program, item)]
-            if not layers or not is_model_class(program, cls) or _is_hidden_on_purpose(display, layers):
+        for statement, target, display in _containers(init):
+            nodes = list(_item_nodes(display))
+            if not any(map(_may_build_layer, nodes)) or not is_model_class(program, cls):
+                continue
+            items = distinct(item for node in nodes for item in objects_of(program, node, None))
+            layers = [item for item in items if _has_weights(program, item)]
+            hidden_on_purpose = (
+                isinstance(display, ast.List | ast.Tuple) and display.elts == nodes[:1] == nodes
+            )
+            if not layers or hidden_on_purpose:
                 continue
             if all(_is_kept_only_in(program, layer, target, display) for layer in layers):
                 kind = _holder_class(program, display, layers)
@@ -86,26 +96,61 @@ def unregistered_modules(context: Context) -> Iterator[Report]:
                 )
 
 
-def _containers(program: Program, cls: Scope) -> Iterator[tuple[ast.Assign, ast.Attribute, ast.expr]]:
-    for stores in own_attributes(cls, program.library.setters).values():
-        for target in stores:
-            statement = parent(target)
-            if not isinstance(target, ast.Attribute) or scope_of(target).name != "__init__":
-                continue
-            value = statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None
-            if isinstance(value, ast.Name):
-                local = [
-                    getattr(parent(b), "value", None) for b in scope_of(value).bindings.get(value.id, ())
-                ]
-                value = local[0] if len(local) == 1 else None
-            if isinstance(value, _Display) and _may_hold_calls(value):
-                yield statement, target, value  # type: ignore[misc]
+def _containers(init: Scope) -> Iterator[tuple[ast.Assign | ast.AnnAssign, ast.Attribute, ast.expr]]:
+    instance = self_parameter(init)
+    for read in init.loads.get(instance.arg, ()) if instance else ():
+        target = parent(read)
+        if not isinstance(target, ast.Attribute) or not isinstance(target.ctx, ast.Store):
+            continue
+        if not isinstance(statement := parent(target), ast.Assign | ast.AnnAssign):
+            continue
+        value = _assigned(statement.value)
+        if isinstance(value, _Display) or (
+            isinstance(value, ast.Call)
+            and path_of(value.func) in ("list", "dict")
+            and not arguments_of(value)
+        ):
+            yield statement, target, value
 
 
-def _may_hold_calls(display: ast.expr) -> bool:
-    if isinstance(display, ast.List | ast.Tuple) and display.elts:
-        return any(isinstance(item, ast.Call | ast.Name) for item in display.elts)
-    return True
+def _assigned(node: ast.expr | None) -> ast.expr | None:
+    """What a local variable was given, if that happened once; any other expression as it is."""
+    if not isinstance(node, ast.Name):
+        return node
+    bindings = scope_of(node).bindings.get(node.id, ())
+    given = [holder.value for holder in map(parent, bindings) if isinstance(holder, ast.Assign)]
+    return given[0] if len(given) == 1 else None
+
+
+def _item_nodes(display: ast.expr) -> Iterator[ast.expr]:
+    """What is written in the container or added to it; an unseen sequence stands for its items."""
+    yield from _written(display) or ()
+    for read in holders(display):
+        holder, call = parent(read), method_called_on(read)
+        if isinstance(holder, ast.AugAssign):
+            yield from _written(holder.value) or [holder.value]
+        elif call and call.args and last_name(call.func) in (*_LIST_METHODS, "update"):
+            is_many = last_name(call.func) in ("extend", "update")
+            yield from (is_many and _written(call.args[-1])) or call.args[-1:]
+        elif isinstance(holder, ast.Subscript) and isinstance(store := parent(holder), ast.Assign):
+            yield from [store.value] if holder in store.targets else ()
+
+
+def _written(display: ast.expr) -> list[ast.expr] | None:
+    match display:
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Dict(values=items):
+            return items
+        case ast.ListComp(elt=item) | ast.GeneratorExp(elt=item) | ast.DictComp(value=item):
+            return [item]
+    return None
+
+
+def _may_build_layer(node: ast.expr) -> bool:
+    """Spares resolving the many lists of sizes and names."""
+    call = _assigned(node)
+    if isinstance(call, ast.IfExp):
+        return _may_build_layer(call.body)
+    return isinstance(call, ast.Call) and not hasattr(builtins, last_name(call.func))
 
 
 def _has_weights(program: Program, item: Value) -> bool:
@@ -131,10 +176,6 @@ def _owns_weights(program: Program, cls: Scope) -> bool:
         isinstance(value, Instance) and is_model(program, value) and has_parameters(program, value.cls)
         for value in built
     )
-
-
-def _is_hidden_on_purpose(display: ast.expr, layers: list[Value]) -> bool:
-    return isinstance(display, ast.List | ast.Tuple) and len(display.elts) == 1 == len(layers)
 
 
 def _is_kept_only_in(program: Program, layer: Value, target: ast.Attribute, display: ast.expr) -> bool:
@@ -164,23 +205,22 @@ def _may_register(node: ast.expr, relatives: tuple[Scope, ...]) -> bool:
 
 
 def _holder_class(program: Program, display: ast.expr, layers: list[Value]) -> str:
+    is_mapping = isinstance(display, ast.Dict | ast.DictComp) or ast.unparse(display) == "dict()"
     parameters = any(built_by(program, layer, "torch.nn.", {"Parameter"}) for layer in layers)
-    return ("Parameter" if parameters else "Module") + (
-        "Dict" if isinstance(display, ast.Dict | ast.DictComp) else "List"
-    )
+    return ("Parameter" if parameters else "Module") + ("Dict" if is_mapping else "List")
 
 
 def _register(
     program: Program,
-    statement: ast.Assign,
+    statement: ast.Assign | ast.AnnAssign,
     target: ast.Attribute,
     display: ast.expr,
     items: Values,
     kind: str,
 ) -> list[Edit]:
     scope, value = scope_of(target), statement.value
-    assert scope.owner is not None
-    for item in unwrapped(program, items):
+    assert scope.owner is not None and value is not None
+    for item in items:
         fits = (
             built_by(program, item, "torch.nn.", {"Parameter"})
             if "Parameter" in kind
@@ -209,7 +249,7 @@ def _register(
     if "Dict" in kind and not all(map(_is_module_name, _keys(display, reads))):
         raise Declined(f"the keys of a `{kind}` have to be strings without dots")
     name, edits = ensure_import(target, f"torch.nn.{kind}")
-    is_empty = code_of(value) in ("[]", "{}", "()")
+    is_empty = code_of(value) in ("[]", "{}", "()", "list()", "dict()")
     return [*edits, *replace(value, f"{name}({'' if is_empty else _argument(value)})")]
 
 
@@ -219,7 +259,7 @@ def _argument(value: ast.expr) -> str:
 
 
 def _keys(display: ast.expr, reads: list[ast.Attribute]) -> Iterator[ast.expr | None]:
-    yield from display.keys if isinstance(display, ast.Dict) else [getattr(display, "key", None)]
+    yield from [display.key] if isinstance(display, ast.DictComp) else getattr(display, "keys", ())
     for holder in map(parent, (*reads, *holders(display))):
         if isinstance(holder, ast.Subscript) and isinstance(holder.ctx, ast.Store):
             yield holder.slice

@@ -1,0 +1,4 @@
+def one_epoch(network, optimizer):
+    for x in network.batches:
+        network(x).sum().backward()
+        optimizer.step()

@@ -1,0 +1,3 @@
+def score(network):
+    network.eval()
+    return network(network.batches[0]).item()
