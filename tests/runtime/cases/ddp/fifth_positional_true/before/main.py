@@ -1,0 +1,20 @@
+import torch
+import torch.distributed as dist
+import torch.nn.functional as F
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel as DDP
+
+from checks import same_on_every_rank
+
+
+def build():
+    return nn.Sequential(nn.Linear(6, 8), nn.BatchNorm1d(8), nn.Linear(8, 2))
+
+
+dist.init_process_group("gloo")
+torch.manual_seed(dist.get_rank())
+net = DDP(build(), None, None, 0, True)
+a, b = torch.randn(2, 4, 6)
+F.mse_loss(net(a), net(b)).backward()
+same_on_every_rank(net.parameters())
+dist.destroy_process_group()

@@ -1,0 +1,15 @@
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from task import make_batches, make_model, verify
+
+model = make_model()
+opt = torch.optim.SGD(model.parameters(), lr=0.1)
+for x, y in make_batches():
+    opt.zero_grad()
+    F.mse_loss(model(x), y).backward()
+    norm = nn.utils.clip_grad_norm_(model.parameters(), 0.5)
+    if torch.isfinite(norm):
+        opt.step()
+verify(model, limit=0.5)
