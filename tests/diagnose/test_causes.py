@@ -43,6 +43,11 @@ def test_the_longest_path_suffix_chooses_between_copies():
     assert causes(log_of("two_forwards"), files) == [("TOR501", "project/train.py")]
 
 
+def test_of_two_copies_the_one_given_as_path_is_meant():
+    files = {"project/train.py": TWICE, "mine/train.py": TWICE}
+    assert causes(log_of("two_forwards"), files, "mine") == [("TOR501", "mine/train.py")]
+
+
 def test_lines_that_have_moved():
     (found,) = diagnosed(log_of("mask_from_a_file"), {"train.py": "\n" * 5 + MASK})["findings"]
     # The other function's call is now on the line that the log gives.
@@ -92,6 +97,12 @@ def test_a_message_without_its_class():
 def test_a_real_bug_that_is_not_this_errors_cause():
     text = advice(traceback(CPU_AND_GPU, AT_STEM), {"net.py": MODEL})
     assert "net.py:11: `hidden = self.stem(x)`" in text and "TOR601 at net.py:12" in text
+
+
+def test_a_new_tensor_that_no_rule_reports_is_still_named():
+    code = "import torch\n\n\ndef fit(net, x):\n    state = torch.zeros(2)\n    return net(x, state)\n"
+    log = traceback(CPU_AND_GPU, ("fit.py", 6, "fit", "return net(x, state)"))
+    assert "fit.py:5 makes a tensor without a device" in advice(log, {"fit.py": code})
 
 
 def test_two_gpus_are_not_a_tensor_left_on_the_cpu():

@@ -39,6 +39,22 @@ def test_apply_leaves_other_bugs_alone():
     assert (read("train.py"), read("tune.py")) == (FIXED, other)
 
 
+def test_the_same_bug_nearby_comes_after_the_cause_and_is_fixed_with_it():
+    code = "import torch\n\n\nclass Net(torch.nn.Module):\n" + "".join(
+        f"    def {name}(self, x):\n        return self.layer(x) + torch.arange({size})\n\n"
+        for name, size in [("encode", 4), ("forward", 8)]
+    )
+    code += (
+        "    def __init__(self):\n        super().__init__()\n        self.layer = torch.nn.Linear(8, 8)\n"
+    )
+    write({"net.py": code})
+    frame = ("net.py", 9, "forward", "return self.layer(x) + torch.arange(8)")
+    log = traceback("RuntimeError: Expected all tensors to be on the same device", frame)
+    out = torchfix("diagnose", "-", "--apply", stdin=log).out
+    assert out.index("net.py:9:") < out.index("The same bug nearby") < out.index("net.py:6:")
+    assert read("net.py").count("device=") == 2
+
+
 def test_a_guess_is_written_only_with_unsafe_fixes_and_only_where_the_log_points():
     write({"train.py": MASK, "log": log_of("mask_from_a_file")})
     ran = torchfix("diagnose", "log", "--apply")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from torchfix_cli.diagnosis.inplace import Modified, Role, own_writes, through_ddp
 from torchfix_cli.diagnosis.ranking import Candidate, at, where
-from torchfix_cli.diagnosis.trail import Trail
+from torchfix_cli.diagnosis.trail import Trail, inputs, written
 from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
 from torchfix_codemods.rule import Rule
 
@@ -27,6 +27,10 @@ _DEVICES = (
     "moved, a `.to(device)` whose result is dropped, and a layer made after the model was moved."
 )
 _WRAP = re.compile(r"(?:[\w.]*\.)?(?:DistributedDataParallel|DDP)\(")
+_FACTORY = re.compile(
+    r"\b(?:torch|th)\.(?:zeros|ones|full|empty|eye|arange|rand[a-z]*|\w*[tT]ensor|from_numpy)\("
+)
+_PLACED = re.compile(r"device|cuda|\.to\(|type_as")
 _MOST_LISTED = 3
 
 
@@ -39,7 +43,7 @@ def advice(
         lines += _in_place(trail, modified)
     elif rules:
         if any(piece in rule.errors for rule in rules for piece in DEVICE_MISMATCH):
-            lines.append(_DEVICES)
+            lines += [*_unplaced(trail), _DEVICES]
         if len(rules) > _MOST_LISTED:
             codes = ", ".join(rule.code for rule in rules)
             lines.append(f"{codes} are known causes; read about one with `torchfix explain RULE`.")
@@ -69,6 +73,21 @@ def _position(trail: Trail) -> Iterator[str]:
         yield f"{what} is {at(place)}: `{place.outline.text(place.statement.cell, place.line)}`"
     elif place is not None:
         yield f"The line that failed has changed since the log was made; it was near {at(place)}."
+
+
+def _unplaced(trail: Trail) -> list[str]:
+    """New tensors on the way to the failing line, about which the rules could not be sure."""
+    found = []
+    for place in reversed(trail.places) if trail.is_direct and not trail.is_foreign else ():
+        used, beside = inputs(place), place.outline.beside(place.statement)
+        for statement in beside[: beside.index(place.statement) + 1]:
+            if statement is place.statement or written(statement) & used:
+                calls = " ".join(ast.unparse(node) for node in statement.parts if isinstance(node, ast.Call))
+                if _FACTORY.search(calls) and not _PLACED.search(calls):
+                    at_line = where(place.outline.path, statement.cell, statement.first)
+                    code = place.outline.text(statement.cell, statement.first)
+                    found.append(f"{at_line} makes a tensor without a device: `{code}`")
+    return list(dict.fromkeys(found))[:_MOST_LISTED]
 
 
 def _in_place(trail: Trail, modified: Modified) -> Iterator[str]:

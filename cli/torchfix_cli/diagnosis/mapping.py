@@ -51,11 +51,12 @@ def _bare(name: str) -> str:
 
 
 class Files:
-    """The project's files, read when they are needed."""
+    """The project's files, read when they are needed. Of two copies, the one `chosen` by PATH is meant."""
 
-    def __init__(self, paths: Iterable[Path], max_bytes: int) -> None:
+    def __init__(self, paths: Iterable[Path], chosen: Iterable[Path], max_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self.paths = sorted(set(paths))
+        self._chosen = set(chosen)
+        self.paths = sorted(set(paths), key=lambda path: (path not in self._chosen, path))
         self._by_name: dict[str, list[Path]] = {}
         for path in self.paths:
             self._by_name.setdefault(_bare(path.name), []).append(path)
@@ -101,16 +102,17 @@ class Files:
         if frame.installed:
             # The project may itself be installed, but a library's `utils.py` is not the project's.
             named = {path: shared for path, shared in named.items() if shared == len(parts)}
-        nearest = sorted(named, key=lambda path: -named[path])[:_MOST_FILES_TRIED]
+        nearest = sorted(named, key=lambda path: (path not in self._chosen, -named[path]))[:_MOST_FILES_TRIED]
         found = [place for path in nearest if (place := self._inside(path, frame))]
         telling = frame.is_users and len(code_key(frame.code)) >= _TELLING_CODE
-        if telling and not found:
+        if telling and not any(place.is_credible for place in found):
             # A notebook's cell, or a file that has been renamed.
             paths = self.containing(_WORD.findall(f"{frame.code.partition(' #')[0]} {frame.function}"))
-            found = [p for path in paths[:_MOST_FILES_TRIED] if (p := self._inside(path, frame)) and p.exact]
+            found += [p for path in paths[:_MOST_FILES_TRIED] if (p := self._inside(path, frame)) and p.exact]
 
-        def merit(place: Place) -> tuple[bool, int, bool]:
-            return place.exact, named.get(place.outline.path, 0), place.line == frame.line
+        def merit(place: Place) -> tuple[bool, bool, int, bool]:
+            path = place.outline.path
+            return place.exact, path in self._chosen, named.get(path, 0), place.line == frame.line
 
         best = max(map(merit, found), default=None)
         return [place for place in found if merit(place) == best]

@@ -33,8 +33,8 @@ _SIGNS = (
     "orch",
     "ORCH",
 )
-_SIGN = re.compile(r"Error|Exception|Warning|Traceback|, line |: error: |\.py(?::\d|\S{0,40} in )|<ipython")
-_VERSION_SIGN = re.compile(r"(?:orch|ORCH)[^a-uw-z]")
+_SIGN = re.compile(r"Error|Exception|Warning|Traceback|, line |: error: |\.py\S{0,40} in |<ipython")
+_VERSION_SIGN = re.compile(r"(?:orch|ORCH)(?:[ ._]{1,3}[vV]|[^\w.]{1,62}v?\d\.)")
 _NUMBERS = re.compile(r"\d+")
 
 

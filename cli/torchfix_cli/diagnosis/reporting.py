@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from torchfix_cli.config.target import DEFAULT, Target, dotted
 from torchfix_cli.diagnosis.repairing import fixed, to_fix
@@ -54,9 +55,17 @@ def show(screen: Screen, diagnoses: Sequence[Diagnosis], outcome: Outcome) -> No
             display.show_advice(screen, bool(diagnosis.rules), diagnosis.advice)
             continue
         best, group = diagnosis.causes[0], to_fix(diagnosis)
-        findings = [candidate.finding for candidate in group]
-        # Each diff is against the file as it was diagnosed, whatever has been written since.
-        diffs = [result for result in fixed(outcome, group) if result.changed]
+        first = [each for each in group if _line(each.finding) == _line(best.finding)]
+        rest = [each for each in group if each not in first]
         lines = line_reader(outcome)
-        display.show_cause(screen, best.is_certain, best.evidence, findings, diffs, lines)
-        display.show_others(screen, [c.finding for c in diagnosis.causes if c.finding not in findings])
+        display.show_cause(screen, best.is_certain)
+        display.show_fixes(screen, [each.finding for each in first], fixed(outcome, first), lines)
+        display.show_evidence(screen, best.evidence)
+        if rest:
+            display.show_repeats(screen)
+            display.show_fixes(screen, [each.finding for each in rest], fixed(outcome, rest), lines)
+        display.show_others(screen, [c.finding for c in diagnosis.causes if c.candidate not in group])
+
+
+def _line(finding: Finding) -> tuple[Path, int, int]:
+    return finding.location.path, finding.location.cell, finding.location.line

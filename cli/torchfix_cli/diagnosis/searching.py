@@ -39,7 +39,8 @@ def diagnose(log: Log, outcome: Outcome, execute: Callable[[Plan], list[Result]]
     if log.torch:
         outcome.plans = [_retargeted(plan, log.torch) for plan in outcome.plans]
     limit = max((task.settings.max_bytes for task in outcome.tasks), default=MAX_CODE_BYTES)
-    files = Files((path for plan in outcome.plans for path in plan.tree.paths), limit)
+    paths = [path for plan in outcome.plans for path in plan.tree.paths]
+    files = Files(paths, (task.job.path for task in outcome.tasks), limit)
     search = _Search(outcome, execute, files, log.excerpt)
     errors = errors_to_explain(log)
     # A message that is repeated in prose, or by a launcher, adds nothing to its traceback.

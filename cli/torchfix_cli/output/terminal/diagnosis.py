@@ -34,37 +34,36 @@ def show_advice(screen: Screen, known: bool, advice: Sequence[str]) -> None:
     screen.line()
 
 
-def show_cause(
-    screen: Screen,
-    certain: bool,
-    evidence: Sequence[str],
-    findings: Sequence[Finding],
-    diffs: Sequence[Result],
-    lines: Lines,
-) -> None:
-    """The first of `findings` is the cause, and the others are the same bug nearby."""
-    best = findings[0]
+def show_cause(screen: Screen, certain: bool) -> None:
     screen.line(("Cause:" if certain else "Likely cause:", "bold"))
+
+
+def show_fixes(screen: Screen, findings: Sequence[Finding], diffs: Sequence[Result], lines: Lines) -> None:
+    """A finding without a fix is shown with its code."""
     in_diff = {finding for result in diffs for finding in result.applied}
-    if best not in in_diff:
-        show_finding(screen, best, lines)
-        screen.line()
+    for finding in findings:
+        if finding not in in_diff:
+            show_finding(screen, finding, lines)
+            screen.line()
     for result in diffs:
-        show_diff(screen, result)
-    screen.line(("Why this one:" if len(findings) == 1 else f"Why line {best.location.line}:", "bold"))
+        if result.changed:
+            show_diff(screen, result)
+
+
+def show_evidence(screen: Screen, evidence: Sequence[str]) -> None:
+    screen.line(("Why this one:", "bold"))
     _points(screen, evidence or ["it gives this message; nothing else in the log points to a place"])
     screen.line()
-    if by_hand := [finding for finding in findings[1:] if finding not in in_diff]:
-        _list(screen, "The same bug, to fix by hand:", by_hand)
+
+
+def show_repeats(screen: Screen) -> None:
+    screen.line(("The same bug nearby:", "bold"))
 
 
 def show_others(screen: Screen, findings: Sequence[Finding]) -> None:
-    if findings:
-        _list(screen, f"{count(len(findings), 'other possible cause')}:", findings)
-
-
-def _list(screen: Screen, title: str, findings: Sequence[Finding]) -> None:
-    screen.line((title, "bold"))
+    if not findings:
+        return
+    screen.line((f"{count(len(findings), 'other possible cause')}:", "bold"))
     for finding in findings[:_OTHERS_LISTED]:
         screen.title(finding, "  ")
     if len(findings) > _OTHERS_LISTED:
