@@ -5,6 +5,7 @@ import re
 from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from enum import Enum, auto
+from pathlib import Path
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.index import Module, last_name, module_of, parent, scope_of
@@ -20,6 +21,8 @@ from torchfix_codemods.pytorch.tensors import COMPARISONS, REARRANGE, plain
 MASKED = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
 KEEPS_DTYPE = REARRANGE | {"cuda", "cpu", "to", "Variable", "Parameter", "from_numpy", "bernoulli", "new"}
 _ONE_MINUS = re.compile(r"1(?<![\w.]1)(?:\.0*)?\s*-")
+_MAKES_BYTES = re.compile(rb"\.byte\(|ByteTensor|uint8")
+_SMALL_PROJECT = 300
 _FOLLOWED = 3
 
 
@@ -65,8 +68,14 @@ def may_be_bytes(program: Program, node: ast.expr) -> bool:
     """A test of the text, which spares following most masks through their callers."""
     if isinstance(node, ast.Compare) or last_name(getattr(node, "func", node)) in {"bool", *COMPARISONS}:
         return False
-    mentioning = program.project.mentioning
-    return bool(mentioning("uint8") or mentioning("byte") or mentioning("ByteTensor"))
+    project, here = program.project, program.checked
+    if "files with bytes" not in project.facts:
+        found = (project.matches(word, _MAKES_BYTES) for word in ("uint8", "byte", "ByteTensor"))
+        project.facts["files with bytes"] = {path for matches in found for path, _ in matches}
+    files: set[Path] = project.facts["files with bytes"]  # type: ignore[assignment]
+    # In a large project some file always has uint8 pixels, so only those beside this one count.
+    is_near = len(project.paths) <= _SMALL_PROJECT or any(path.parent == here.path.parent for path in files)
+    return (bool(files) and is_near) or ".byte()" in here.source.text
 
 
 @query(cycle=frozenset(), limit=lambda node, frame: _OTHER)

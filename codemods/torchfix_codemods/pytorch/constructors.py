@@ -52,7 +52,7 @@ def invocations(
 
 
 def calls_with_keyword(module: Module, names: Collection[str]) -> list[ast.Call]:
-    if not any(name in module.source.text for name in names):
+    if not any(f"{name}=" in module.source.text or f"{name} =" in module.source.text for name in names):
         return []
     return [
         call

@@ -11,6 +11,7 @@ from torchfix_codemods.analysis.parameters import positional
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import is_none, keyword, literal, receiver_of
 from torchfix_codemods.analysis.values import objects_of
+from torchfix_codemods.pytorch.device.factories import LEGACY
 from torchfix_codemods.pytorch.evidence import is_tensor, outputs_of
 from torchfix_codemods.pytorch.losses import PARAMETERS, gives_scalar
 from torchfix_codemods.pytorch.names import called, last_part, origins
@@ -144,7 +145,7 @@ def _of_call(program: Program, call: ast.Call, frame: Frame | None) -> Ranks:
 
 
 def _dimensions_made(program: Program, call: ast.Call, name: str, frame: Frame | None) -> int | None:
-    if name in ("zeros", "ones", "empty", "rand", "randn"):
+    if name in ("zeros", "ones", "empty", "rand", "randn") or (name in LEGACY and len(call.args) > 1):
         return _dimensions_given(program, call.args, frame)
     if name == "full":
         return _dimensions_given(program, call.args[:1], frame)

@@ -5,7 +5,7 @@ import re
 from itertools import product
 
 from torchfix_codemods.analysis.index import last_name, module_of
-from torchfix_codemods.analysis.model import Field, Frame, Made, Part, Value, distinct
+from torchfix_codemods.analysis.model import External, Field, Frame, Made, Part, Value, distinct
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import line_of, receiver_of
 from torchfix_codemods.analysis.values import values_of
@@ -31,13 +31,20 @@ def _of_value(program: Program, value: Value) -> Patterns:
     if isinstance(value, Part) and value.key == Field("__enter__"):
         return _of_value(program, value.whole)
     if not isinstance(value, Made):
-        return ANY
+        return ("/",) if value == External("os.sep") else ANY
 
-    def joined(pieces: list[ast.expr], separator: str = "") -> Patterns:
-        choices = [patterns_of(program, piece, value.frame) for piece in pieces]
-        # Only the end of a path is compared, so the alternatives of the start can go.
-        choices[:-2] = [found if len(found) == 1 else ANY for found in choices[:-2]]
-        return tuple(re.sub(r"\*+", "*", separator.join(choice)) for choice in product(*choices))
+    def joined(pieces: list[ast.expr]) -> Patterns:
+        found: Patterns = ("",)
+        # Only file names are compared, so the folder is not followed.
+        for piece in reversed(pieces):
+            if all("/" in pattern for pattern in found) or len(found) > _MAX_PATTERNS:
+                break
+            choices = product(patterns_of(program, piece, value.frame), found)
+            found = distinct(re.sub(r"\*+", "*", start + end) for start, end in choices)
+        return found
+
+    def in_folder(name: ast.expr) -> Patterns:
+        return tuple(f"/{pattern}" for pattern in joined([name]))
 
     def filled(template: ast.expr) -> Patterns:
         return tuple(_FIELD.sub("*", text) for text in joined([template]))
@@ -49,8 +56,10 @@ def _of_value(program: Program, value: Value) -> Patterns:
             return ()
         case ast.JoinedStr():
             return joined([i.value if isinstance(i, ast.FormattedValue) else i for i in node.values])
-        case ast.BinOp(op=ast.Add() | ast.Div()):
-            return joined([node.left, node.right], "/" if isinstance(node.op, ast.Div) else "")
+        case ast.BinOp(op=ast.Add()):
+            return joined([node.left, node.right])
+        case ast.BinOp(op=ast.Div()):
+            return in_folder(node.right)
         case ast.BinOp(op=ast.Mod()):
             return filled(node.left)
         case ast.Call():
@@ -60,7 +69,7 @@ def _of_value(program: Program, value: Value) -> Patterns:
             if name in ("BytesIO", "NamedTemporaryFile", "TemporaryFile") and not node.args:
                 return (f"<{module_of(node).path.name} line {line_of(node)}>",)
             if name in ("join", "joinpath", "Path") and node.args and not isinstance(receiver, ast.Constant):
-                return joined(node.args, "/")
+                return in_folder(node.args[-1])
             if name in _SAME_PATH and node.args:
                 return joined(node.args[:1])
     return ANY

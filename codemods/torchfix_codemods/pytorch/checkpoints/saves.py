@@ -51,10 +51,9 @@ def saving_call(program: Program, save: Save) -> ast.Call | None:
 
 
 def match(program: Program, load: ast.Call) -> Match:
-    trail = follow(program, load, None, True)
-    used = [use.node for use in trail.uses if not use.keys]
-    if (taking := call_taking(load)) and last_name(taking.func) == "load_state_dict":
-        used = [load]
+    if _callee_name(call_taking(load)) == "load_state_dict":
+        return Match([], is_sure=False, is_state_dict=True, is_model=False)
+    used = [use.node for use in follow(program, load, None, True).uses if not use.keys]
     keys = {key for node in used if (key := _key_read(node))}
     is_state_dict = not keys and any(_callee_name(call_taking(node)) == "load_state_dict" for node in used)
     is_model = any(_callee_name(method_called_on(node)) in _MODEL_METHODS for node in used)

@@ -66,6 +66,8 @@ def scheduler_verbose(context: Context) -> Iterator[Report]:
     true is unsafe. A subclass that reads `self.verbose` gets the assignment that its base class used to make.
     """
     program = context.program
+    if "verbose" not in context.module.source.text and "lr_scheduler" not in context.module.source.text:
+        return
     for found in invocations(program, "torch.optim.", _POSITIONS, ["verbose"]):
         if node := _misplaced(found):
             reason = "this position now means `threshold`; pass the arguments after it by keyword"

@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from torchfix_codemods.analysis.index import last_name
+from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Field, Frame, Made, Part, Value
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import brief, literal, receiver_of
@@ -50,10 +50,21 @@ def topk_view(context: Context) -> Iterator[Report]:
             -1
         ]:
             continue
-        if rows and len(call.args) == 1 and _comes_from(context.program, rows, None, 0):
+        if rows and len(call.args) == 1 and _is_sliced(rows) and _comes_from(context.program, rows, None, 0):
             if not is_version_guarded(call):
                 message = f"`{brief(rows)}` is transposed in memory from torch 1.7 on, so `view` raises"
                 yield Report(call, message, safe("use `reshape`", partial(rename, call.func, "reshape")))
+
+
+def _is_sliced(node: ast.AST) -> bool:
+    """A test of the text, which spares following every flattened tensor."""
+    while isinstance(node, ast.Call) and last_name(node.func) in _KEEPS_LAYOUT:
+        node = receiver_of(node) or node.func
+    assigned = map(parent, scope_of(node).bindings.get(node.id, ())) if isinstance(node, ast.Name) else ()
+    return any(
+        isinstance(item, ast.Subscript) and isinstance(item.slice, ast.Slice)
+        for item in (node, *(getattr(holder, "value", None) for holder in assigned))
+    )
 
 
 @query(cycle=False)

@@ -54,7 +54,7 @@ def uint8_index(context: Context) -> Iterator[Report]:
     homes = distinct(scope_of(node).owner or scope_of(node) for node in makers)
     for scope in distinct(inner for home in homes for inner in (home.walk() if home.is_class else [home])):
         for mask, selected in _selections(context, scope):
-            kinds = masks_of(program, mask, None)
+            kinds = masks_of(program, mask, None) if _is_assigned(mask) else frozenset()
             if not kinds or not kinds <= {Mask.BYTE, Mask.FLIPPED_BYTE} or is_version_guarded(mask):
                 continue
             if is_tensor(program, mask) is not Answer.YES:
@@ -75,6 +75,13 @@ def _selections(context: Context, scope: Scope) -> Iterator[tuple[ast.expr, ast.
             node = holder
         if index:
             yield node, index.value
+
+
+def _is_assigned(node: ast.expr) -> bool:
+    """Loop counters and parameters, which are most indices, are not followed."""
+    if not isinstance(node, ast.Name):
+        return True
+    return any(isinstance(parent(item), ast.Assign) for item in scope_of(node).bindings.get(node.id, ()))
 
 
 def _extends(holder: ast.AST, name: ast.Name) -> bool:
