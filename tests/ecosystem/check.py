@@ -52,10 +52,11 @@ def faults_of_fixing(folder):
 
 
 def differences(folder, findings, accept):
-    """Only places and codes are kept, and no advice: the files stay short and hold none of the projects' code."""
+    """Only places and codes are kept, and no advice, so the records hold none of the projects' code."""
     quiet = {rule.code for rule in all_rules() if not rule.on_by_default}
     now = [
-        f"{item['path']}:{item['line']}:{item['column']} {item['code']} {(item['fix'] or {}).get('applicability', 'report')}"
+        f"{item['path']}:{item['line']}:{item['column']} {item['code']} "
+        + (item["fix"]["applicability"] if item["fix"] else "report")
         for item in findings
         if item["code"] not in quiet
     ]

@@ -26,7 +26,7 @@ def package(name):
                 wheel.extractall(
                     f"{scratch}/files", [item for item in wheel.namelist() if item.endswith(".py")]
                 )
-            # A repository of its own, so that it is a project of its own and not an ignored folder of this one.
+            # A repository of its own, or it would be an ignored folder of this one.
             subprocess.run(["git", "init", "--quiet", f"{scratch}/files"], check=True)
             Path(scratch, "files").rename(folder)
     return folder

@@ -96,27 +96,8 @@ def last_name(node: ast.AST) -> str:
 
 
 _SCALAR_FIELDS = frozenset(
-    [
-        "ctx",
-        "op",
-        "ops",
-        "id",
-        "attr",
-        "arg",
-        "name",
-        "asname",
-        "module",
-        "level",
-        "kind",
-        "type_comment",
-        "type_ignores",
-        "conversion",
-        "is_async",
-        "simple",
-        "kwd_attrs",
-        "rest",
-        "str",
-    ]
+    "ctx op ops id attr arg name asname module level kind type_comment type_ignores conversion "
+    "is_async simple kwd_attrs rest str".split()
 )
 _LEAVES = (ast.Constant, ast.MatchSingleton, ast.Global, ast.Nonlocal)
 

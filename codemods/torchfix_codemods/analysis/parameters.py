@@ -38,14 +38,16 @@ def parameter_for(node: ast.expr, frame: Frame) -> tuple[ast.arg, tuple[Key, ...
     holder = parent(node)
     if isinstance(holder, ast.keyword) and holder.arg is not None:
         named = next((item for item in (*listed, *declared.kwonlyargs) if item.arg == holder.arg), None)
-        return (named, ()) if named else declared.kwarg and (declared.kwarg, (holder.arg,))
+        if named is not None:
+            return named, ()
+        return (declared.kwarg, (holder.arg,)) if declared.kwarg else None
     for index, given in enumerate(frame.call.args):
         if isinstance(given, ast.Starred):
             break
         if given is node:
             if index < len(listed):
                 return listed[index], ()
-            return declared.vararg and (declared.vararg, (index - len(listed),))
+            return (declared.vararg, (index - len(listed),)) if declared.vararg else None
     return None
 
 

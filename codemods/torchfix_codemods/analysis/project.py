@@ -64,7 +64,7 @@ class Project:
         return None
 
     def trim(self) -> None:
-        """Bound memory. Call it only between files: the nodes of the modules that it drops become unusable."""
+        """Bound memory. Call it only between files: the nodes that it drops become unusable."""
         while self._parsed_bytes > _PARSED_BYTES_KEPT:
             oldest = self._modules.pop(next(iter(self._modules)))
             self._parsed_bytes -= len(oldest.source.text)

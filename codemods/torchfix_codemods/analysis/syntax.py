@@ -161,7 +161,7 @@ def is_self(node: ast.AST | None) -> bool:
     if not isinstance(node, ast.Name):
         return False
     method = method_around(node)
-    instance = method and self_parameter(method)
+    instance = self_parameter(method) if method else None
     return instance is not None and instance.arg == node.id
 
 

@@ -97,7 +97,7 @@ class Timeline:
     def search(
         self, start: Step, stop: Callable[[Step], bool], *, backward: bool = False, repeat: bool = True
     ) -> Found:
-        """The first step on each path that satisfies `stop`. Paths that contradict the start's guards are left out."""
+        """The first step on each path that satisfies `stop`. No path contradicts the start's guards."""
         found: dict[Step, None] = {}
         is_open = False
         pending = [(start, start.guards)]
@@ -219,7 +219,7 @@ def _connect(first: Step, second: Step, known: tuple[Condition, ...] = (), repea
     second.before.append(Link(first, known, repeats))
 
 
-def _evaluated_at(point: ast.AST) -> list[ast.AST]:
+def _evaluated_at(point: ast.AST) -> list[ast.expr]:
     match point:
         case ast.If() | ast.While():
             return [point.test]

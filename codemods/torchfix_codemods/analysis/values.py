@@ -177,7 +177,7 @@ def _targets(program: Program, call: ast.Call, frame: Frame | None) -> Values:
 
 
 def may_be_imported(function: ast.expr) -> bool:
-    """False for a method of a local variable, which spares following `x` in `x.view()` through its callers."""
+    """False for a method of a local variable, which spares following `x` in `x.view()`."""
     root = root_of(function)
     if not isinstance(root, ast.Name):
         return False

@@ -8,16 +8,18 @@ from typing import NamedTuple
 from torchfix_codemods.analysis.conditions import Condition
 from torchfix_codemods.analysis.containers import ADDERS
 from torchfix_codemods.analysis.definitions import defining_scope
-from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, frame_of
 from torchfix_codemods.analysis.parameters import parameter_for
 from torchfix_codemods.analysis.syntax import (
     arguments_of,
+    contains,
     contexts_around,
     is_self,
     keyword,
     literal,
     path_of,
+    position,
     receiver_of,
     root_of,
     stored_targets,
@@ -85,6 +87,8 @@ def records_graph(step: Step) -> bool:
             flag = literal(item.args[0], bool) if isinstance(item, ast.Call) and item.args else None
             if name in ("no_grad", "inference_mode", "enable_grad", "set_grad_enabled"):
                 return name == "enable_grad" or (name == "set_grad_enabled" and flag is not False)
+        if (flag := _switched(outer.node)) is not None:
+            return flag
     return True
 
 
@@ -228,3 +232,17 @@ def _assignments(node: ast.AST) -> list[tuple[ast.expr, ast.AST]]:
         case ast.expr() if isinstance(loop := parent(node), ast.For) and loop.target is node:
             return [(target, loop.iter) for target in stored_targets(node)]
     return []
+
+
+def _switched(node: ast.AST) -> bool | None:
+    """The last `torch.set_grad_enabled(flag)` statement above the node, in a block around it."""
+    switches = [
+        call
+        for call in module_of(node).calls.get("set_grad_enabled", ())
+        if isinstance(parent(call), ast.Expr)
+        and scope_of(call) is scope_of(node)
+        and position(call) < position(node)
+        and contains(parent(parent(call)), node)
+    ]
+    last = max(switches, key=position, default=None)
+    return literal(last.args[0], bool) if last and last.args else None

@@ -79,7 +79,7 @@ def collectives_need_device(program: Program) -> bool:
 
 
 def precision_mentions(program: Program) -> Iterator[tuple[str, Path]]:
-    """Each word for another precision than float32, with each file near the checked one that has it in code."""
+    """Each word for another precision than float32, with each related file that has it in code."""
     project = program.project
     for word, pattern in _OTHER_PRECISION.items():
         for path in project.matching(word, _CODE + b"(?:" + pattern + b")"):

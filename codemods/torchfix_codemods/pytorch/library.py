@@ -26,30 +26,8 @@ _RETURN_SELF = frozenset(
     }
 )
 _BUILTIN_METHODS = frozenset(
-    [
-        "to",
-        "cpu",
-        "cuda",
-        "item",
-        "tolist",
-        "numpy",
-        "append",
-        "extend",
-        "items",
-        "keys",
-        "values",
-        "format",
-        "join",
-        "strip",
-        "lower",
-        "startswith",
-        "endswith",
-        "replace",
-        "info",
-        "warning",
-        "warning_once",
-        "debug",
-    ]
+    "to cpu cuda item tolist numpy append extend items keys values format join strip lower "
+    "startswith endswith replace info warning warning_once debug".split()
 )
 _PARALLEL = frozenset({"DistributedDataParallel", "DataParallel", "FullyShardedDataParallel"})
 # Functions that wrap their first argument, by package.

@@ -1,6 +1,7 @@
 """Finding one argument of a library call: given, absent, or possibly inside `*args` or `**kwargs`."""
 
 import ast
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.answer import Answer
@@ -10,7 +11,8 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.values import parts, values_of
 
 
-class Parameter(NamedTuple):
+@dataclass(frozen=True)
+class Parameter:
     name: str
     # None for a keyword-only parameter.
     index: int | None = None

@@ -11,7 +11,7 @@ from torchfix_codemods.analysis.index import last_name, parent
 from torchfix_codemods.analysis.model import Instance
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.search import calls_named, local_spellings
-from torchfix_codemods.analysis.syntax import literal, path_of, position, receiver_of
+from torchfix_codemods.analysis.syntax import is_none, literal, path_of, position, receiver_of
 from torchfix_codemods.analysis.values import objects_of
 from torchfix_codemods.pytorch.names import called, last_part, origins
 from torchfix_codemods.pytorch.signatures import Parameter
@@ -84,7 +84,7 @@ class Attention(NamedTuple):
 
     @property
     def masks(self) -> list[ast.expr]:
-        return [node for mask in self.signature.masks if (node := mask.written(self.call))]
+        return [_present(node) for mask in self.signature.masks if (node := mask.written(self.call))]
 
     @property
     def inputs(self) -> list[ast.expr]:
@@ -93,7 +93,7 @@ class Attention(NamedTuple):
     @property
     def discarded_weights(self) -> ast.expr | None:
         """The `False` of `need_weights=False`, unless the caller looks at the second result."""
-        flag = self.signature.need_weights and self.signature.need_weights.written(self.call)
+        flag = self.signature.need_weights.written(self.call) if self.signature.need_weights else None
         match parent(self.call):
             case ast.Subscript(slice=ast.Constant(value=0)):
                 unused = True
@@ -167,3 +167,10 @@ def _layer_signature(program: Program, call: ast.Call) -> Signature | None:
         names = [last_part(name) for name in origins(program, value) if name.startswith("torch.nn.")]
         found.add(None if overridden else next((_LAYERS[name] for name in names if name in _LAYERS), None))
     return found.pop() if len(found) == 1 else None
+
+
+def _present(mask: ast.expr) -> ast.expr:
+    """`m` for `m if flag else None`."""
+    if isinstance(mask, ast.IfExp) and is_none(mask.body) != is_none(mask.orelse):
+        return mask.body if is_none(mask.orelse) else mask.orelse
+    return mask

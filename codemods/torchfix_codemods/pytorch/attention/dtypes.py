@@ -19,17 +19,7 @@ from torchfix_codemods.pytorch.tensors import CASTS, COMPARISONS, REARRANGE, pla
 
 _DTYPE_NAMES = CASTS | {name: name for name in CASTS.values()}
 _FLOAT_FACTORIES = frozenset(
-    [
-        "zeros",
-        "ones",
-        "empty",
-        "rand",
-        "randn",
-        "eye",
-        "linspace",
-        "logspace",
-        "generate_square_subsequent_mask",
-    ]
+    "zeros ones empty rand randn eye linspace logspace generate_square_subsequent_mask".split()
 )
 BIAS_OBJECTS = ("causal_lower_right", "causal_upper_left", "CausalBias")
 

@@ -106,3 +106,8 @@ def may_be_bias(program: Program, attention: Attention, mask: Mask) -> bool:
     if not mask.kinds & {Kind.UNKNOWN, Kind.OUTSIDE}:
         return False
     return attention.signature.kernel is Kernel.ADDITIVE or any(map(program.project.mentioning, BIAS_OBJECTS))
+
+
+def has_negative_fill(program: Program, mask: Mask) -> bool:
+    """An integer mask such as `(1 - keep) * -10000` is added to the scores; `.bool()` would invert it."""
+    return any((literal(node, int) or 0) <= -100 for node in ingredients(program, mask.node, None)[0])

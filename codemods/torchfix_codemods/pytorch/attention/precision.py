@@ -52,7 +52,7 @@ def why_query_differs(program: Program, attention: Attention, mask: Dtype) -> st
 
 
 def _precisions(program: Program, other_than: ast.AST | None = None) -> Iterator[str]:
-    """What the project casts models and tensors to. Files are parsed only until the caller has seen enough."""
+    """What the project casts models and tensors to. Files are parsed only as they are needed."""
     for word, path in precision_mentions(program):
         if word not in _DTYPES:
             yield word

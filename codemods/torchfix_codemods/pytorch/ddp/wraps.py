@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.callers import functions_in
@@ -39,7 +38,8 @@ class Framework(Enum):
     FABRIC = "Fabric"
 
 
-class Wrapper(NamedTuple):
+@dataclass(frozen=True)
+class Wrapper:
     """One wrapped model. `source` is the call that returns the wrapper, or the parameter that receives it."""
 
     source: ast.Call | ast.arg

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from torchfix_codemods.analysis.classes import lineage, own_attributes
 from torchfix_codemods.analysis.index import Module, Scope, last_name, module_of, parent, scope_of
-from torchfix_codemods.analysis.model import Frame, Made, call_of
+from torchfix_codemods.analysis.model import Frame, Made, call_of, whole_of
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.search import is_test_file
 from torchfix_codemods.analysis.syntax import (
@@ -24,18 +24,11 @@ from torchfix_codemods.pytorch.models import is_layer_name, is_model, is_model_c
 from torchfix_codemods.pytorch.names import last_part, origins
 
 _WITH_WEIGHT = ("Linear", "Bilinear", "Conv", "Embedding")
-_WITH_WEIGHTS = (
+_OWN_WEIGHTS = (
     *_WITH_WEIGHT,
-    "BatchNorm",
-    "LayerNorm",
-    "GroupNorm",
-    "RMSNorm",
-    "LSTM",
-    "GRU",
-    "RNN",
-    "Multihead",
+    *"BatchNorm SyncBatchNorm LayerNorm GroupNorm RMSNorm LSTM GRU RNN Multihead Transformer PReLU".split(),
 )
-_WITH_WEIGHTS += ("Transformer", "Sequential", "PReLU", "SyncBatchNorm")
+_WITH_WEIGHTS = (*_OWN_WEIGHTS, "Sequential")
 
 
 class Layer(NamedTuple):
@@ -93,7 +86,10 @@ def is_placed_model(program: Program, node: ast.expr, frame: Frame | None) -> bo
     kinds = {move_of(program, call, inner) for call, inner in moves}
     # DataParallel and DDP move their inputs themselves.
     scatters = any(name.endswith("DataParallel") for value in found for name in origins(program, value))
-    return Move.TO_HOST not in kinds and bool(kinds - {None}) and not scatters
+    prepared = any(
+        (call := call_of(whole_of(value))) and last_name(call.func) == "prepare" for value in found
+    )
+    return Move.TO_HOST not in kinds and (bool(kinds - {None}) or (known and prepared)) and not scatters
 
 
 def weight_path(program: Program, cls: Scope) -> str | None:
@@ -129,8 +125,7 @@ def has_parameters(program: Program, cls: Scope) -> bool:
         if isinstance(inner, ast.Call)
     )
     return any(
-        last_name(call.func).startswith((*_WITH_WEIGHTS[:-3], "Parameter", "from_pretrained"))
-        for call in calls
+        last_name(call.func).startswith((*_OWN_WEIGHTS, "Parameter", "from_pretrained")) for call in calls
     )
 
 
@@ -155,7 +150,8 @@ def _moves_in_place(module: Module) -> dict[str, list[tuple[ast.Call, ast.expr]]
     """Statements such as `model.to(device)`, by the name of what they move."""
     memo = module.scope.memo
     if "moves in place" not in memo:
-        memo["moves in place"] = table = {}
+        table: dict[str, list[tuple[ast.Call, ast.expr]]] = {}
+        memo["moves in place"] = table
         for call in (call for name in ("to", "cuda", "cpu") for call in module.calls.get(name, ())):
             if (
                 isinstance(parent(call), ast.Expr)

@@ -1,7 +1,6 @@
 """Where the tensor that an expression evaluates to lives."""
 
 import ast
-import re
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from torchfix_codemods.analysis import containers
 from torchfix_codemods.analysis.callers import callers_of
 from torchfix_codemods.analysis.definitions import definitions, reads
-from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
+from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import (
     Frame,
     Given,
@@ -21,11 +20,10 @@ from torchfix_codemods.analysis.model import (
     frame_of,
     whole_of,
 )
-from torchfix_codemods.analysis.parameters import argument_for, default_of, named_parameters
+from torchfix_codemods.analysis.parameters import argument_for, default_of
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import (
     arguments_of,
-    call_taking,
     is_none,
     is_self,
     keyword,
@@ -34,38 +32,27 @@ from torchfix_codemods.analysis.syntax import (
     root_of,
 )
 from torchfix_codemods.analysis.values import bound_to, callees, values_of
+from torchfix_codemods.pytorch.device.evidence import (
+    HOST_PACKAGES,
+    binding_is_tensor,
+    handles_host_data,
+    is_used_as_tensor,
+    works_on_batches,
+)
 from torchfix_codemods.pytorch.device.factories import factory_name, unplaced_factory
 from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_class, torch_layer
 from torchfix_codemods.pytorch.device.moves import Move, move_of, move_to
 from torchfix_codemods.pytorch.models import Phase, is_entry_point, is_model_class, phase
-from torchfix_codemods.pytorch.names import called, calls, is_one_of, last_part
+from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import (
-    COMBINE,
     ELEMENTWISE,
-    JOINS,
     METADATA,
     OPERATIONS,
-    REDUCTIONS,
     TENSOR_ONLY,
     plain,
-    takes_only_tensor,
 )
 
-HOST_PACKAGES = (
-    "numpy.",
-    "scipy.",
-    "sklearn.",
-    "matplotlib.",
-    "cv2.",
-    "PIL.",
-    "pandas.",
-    "skimage.",
-    "librosa.",
-)
 _NUMBER_CALLS = frozenset({"len", "int", "float", "bool", "range", "item", "tolist", "str", "round"})
-_DATA_PATH = re.compile(r"(?:^|[/_])(?:data|datasets?|dataloaders?|(?:pre)?processing|augment\w*)[/_.]")
-_MEDIA = re.compile(r"\b(?:cv2|PIL|skimage)\b")
-_NUMERIC_METHODS = REDUCTIONS | {"reshape", "transpose", "squeeze", "flatten", "repeat", "relu", "exp", "abs"}
 _NUMBER_TYPES = frozenset({"int", "float", "bool", "str"})
 
 
@@ -225,7 +212,8 @@ def _parameter(program: Program, parameter: ast.arg, frame: Frame | None) -> Pla
     found = callers_of(program, scope) if frame is None or frame.call is None else None
     sites = [(argument_for(parameter, site), site.caller) for site in found.frames] if found else []
     passed_in = [place_of(program, given, caller) for given, caller in sites if given is not None]
-    passed = _either(passed_in)
+    # The function has to work for every caller, so one that passes a device tensor is enough.
+    passed = _either([place for place in passed_in if place.where is Where.DEVICE] or passed_in)
     if passed.where is Where.OUTSIDE and not passed.tensor:
         return _UNKNOWN
     if passed_in and (passed.where is not Where.UNKNOWN or passed.factories):
@@ -235,78 +223,11 @@ def _parameter(program: Program, parameter: ast.arg, frame: Frame | None) -> Pla
     if scope.owner and is_model_class(program, scope.owner):
         return (
             Place(Where.DEVICE)
-            if not found.frames or _binding_is_tensor(program, parameter, parameter.arg)
+            if not found.frames or binding_is_tensor(program, parameter, parameter.arg)
             else _UNKNOWN
         )
-    is_api = not found.frames and _works_on_batches(program, scope) and not _handles_host_data(program, scope)
+    is_api = not found.frames and works_on_batches(program, scope) and not handles_host_data(program, scope)
     return Place(Where.OUTSIDE) if is_api else _UNKNOWN
-
-
-def _handles_host_data(program: Program, scope: Scope) -> bool:
-    """Code that loads data, or works with NumPy arrays or images, is not meant for device tensors."""
-    module, root = scope.module, program.project.root
-    place = module.path.relative_to(root) if module.path.is_relative_to(root) else module.path
-    if _DATA_PATH.search(place.as_posix()) or any(
-        _MEDIA.search(ast.unparse(item)) for item in module.imports
-    ):
-        return True
-    converts = any(last_name(call.func) in ("numpy", "from_numpy") for call in scope.calls)
-    return converts or any(
-        name.startswith(HOST_PACKAGES) for call in scope.calls for name in called(program, call)
-    )
-
-
-def is_annotated_tensor(binding: ast.AST) -> bool:
-    annotation = getattr(binding, "annotation", None)
-    match annotation:
-        case ast.Subscript(value=outer, slice=inner) if last_name(outer) == "Optional":
-            annotation = inner
-        case ast.BinOp(left=inner, right=ast.Constant(value=None)):
-            annotation = inner
-    return annotation is not None and last_name(annotation).endswith("Tensor")
-
-
-@query(cycle=False)
-def _binding_is_tensor(program: Program, binding: ast.AST, name: str) -> bool:
-    return is_annotated_tensor(binding) or any(shows_tensor(program, read) for read in reads(binding, name))
-
-
-def is_used_as_tensor(program: Program, name: ast.Name) -> bool:
-    return any(_binding_is_tensor(program, binding, name.id) for binding in definitions(name))
-
-
-def shows_tensor(program: Program, node: ast.expr) -> bool:
-    """This use would fail on anything but a tensor."""
-    holder, call = parent(node), call_taking(node)
-    if isinstance(holder, ast.Attribute):
-        name = plain(holder.attr)
-        # In model code there are no NumPy arrays to confuse with tensors.
-        in_model = own_model_class(program, node) is not None
-        if method_called_on(node) is None:
-            return name in ("device", "is_cuda") or (name == "shape" and in_model)
-        return name in TENSOR_ONLY or name in ("size", "view") or (name in _NUMERIC_METHODS and in_model)
-    if isinstance(holder, ast.BinOp):
-        return isinstance(holder.op, ast.MatMult) and own_model_class(program, node) is not None
-    if isinstance(holder, ast.List | ast.Tuple):
-        call = call_taking(holder)
-        return call is not None and any(is_one_of(name, "torch.", JOINS) for name in called(program, call))
-    if call is None or node not in call.args or isinstance(holder, ast.Starred):
-        return False
-    index, names = call.args.index(node), called(program, call)
-    if not names:
-        if (
-            receiver_of(call)
-            and plain(last_name(call.func)) in TENSOR_ONLY | COMBINE
-            and not is_self(receiver_of(call))
-        ):
-            return takes_only_tensor(plain(last_name(call.func)), index + 1)
-        return torch_layer(program, call.func, None) is not None and index == 0
-    name = last_part(names[0])
-    if names[0].startswith("torch.nn.functional."):
-        return index == 0 or (index == 1 and name.endswith(("loss", "entropy", "with_logits", "similarity")))
-    return names[0].startswith("torch.") and (
-        takes_only_tensor(name, index) or (index == 0 and name.endswith("_like"))
-    )
 
 
 def _attribute(program: Program, node: ast.Attribute, frame: Frame | None) -> Place:
@@ -330,6 +251,11 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
         return _NOTHING
     if name in ("register_buffer", "register_parameter", "Parameter", "Buffer"):
         return _ON_DEVICE
+    if name in ("parameters", "buffers") and receiver is not None:
+        placed = is_placed_model(program, receiver, frame) or (
+            is_self(receiver) and own_model_class(program, call)
+        )
+        return _ON_DEVICE if placed else Place(place_of(program, receiver, frame).where, True)
     if move := move_of(program, call, frame):
         follows = name == "type_as" or (call.args and place_of(program, call.args[0], frame).tensor)
         if follows and call.args:
@@ -349,11 +275,10 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
             if made in ("tensor", "as_tensor") and call.args
             else _NOTHING
         )
-        if copied.tensor and not isinstance(call.args[0], ast.List | ast.Tuple | ast.ListComp):
+        factory = unplaced_factory(program, call)
+        if copied.tensor and (factory is None or factory.rank is None):
             return copied
-        return (
-            Place(Where.NEW, True, (call,)) if unplaced_factory(program, call) else Place(Where.UNKNOWN, True)
-        )
+        return Place(Where.NEW, True, (call,)) if factory else Place(Where.UNKNOWN, True)
     given = [place_of(program, node, frame) for node in call.args]
     if names and all(found.startswith(("torch.", "einops.")) for found in names):
         if given and given[0].where and (len(given) == 1 or name not in ELEMENTWISE):
@@ -393,19 +318,3 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
         return _UNKNOWN
     passed = _combined([place_of(program, node, frame) for node in arguments_of(call)])
     return passed if passed.where is Where.DEVICE or names else _UNKNOWN
-
-
-def _works_on_batches(program: Program, scope: Scope) -> bool:
-    """Unlike a function of a few sizes and coordinates, which callers keep on the CPU."""
-    for parameter in named_parameters(scope):
-        for read in scope.loads.get(parameter.arg, ()):
-            call = call_taking(read)
-            if last_name(parent(read)) in ("shape", "size", "dtype") or (
-                call and last_name(call.func) == "len"
-            ):
-                return True
-    products = any(
-        last_name(call.func) in ("matmul", "mm", "bmm", "einsum", "softmax", "log_softmax")
-        for call in scope.calls
-    )
-    return products or any(calls(program, call, ("torch.nn.", "torch.distributed.")) for call in scope.calls)

@@ -26,6 +26,10 @@ from torchfix_codemods.analysis.syntax import (
     self_parameter,
 )
 from torchfix_codemods.analysis.values import values_of
+from torchfix_codemods.pytorch.device.evidence import (
+    is_annotated_tensor,
+    shows_tensor,
+)
 from torchfix_codemods.pytorch.device.factories import FACTORIES
 from torchfix_codemods.pytorch.device.journey import Contact, Meeting
 from torchfix_codemods.pytorch.device.layers import (
@@ -36,13 +40,7 @@ from torchfix_codemods.pytorch.device.layers import (
     weight_path,
 )
 from torchfix_codemods.pytorch.device.moves import Move, destination, is_dtype, move_of
-from torchfix_codemods.pytorch.device.placement import (
-    Where,
-    is_annotated_tensor,
-    items_of,
-    place_of,
-    shows_tensor,
-)
+from torchfix_codemods.pytorch.device.placement import Where, items_of, place_of
 from torchfix_codemods.pytorch.models import has_live_device, is_lightning
 from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import METADATA
@@ -62,8 +60,8 @@ def device_at(program: Program, at: ast.expr, meetings: list[Meeting]) -> Device
     if cls is not None and is_lightning(program, cls) and (live := _live_device(program, at)):
         return Device(live, True)
     for meeting in meetings:
-        for code in _from_meeting(program, at, meeting):
-            return Device(code, True)
+        if exact := next(_from_meeting(program, at, meeting), None):
+            return Device(exact, True)
     code = _live_device(program, at) or next(_in_scope(program, at), None) or model_device(program, at)
     return Device(code, False) if code else None
 
@@ -108,7 +106,10 @@ def _from_meeting(program: Program, at: ast.expr, meeting: Meeting) -> Iterator[
         for node, is_tensor in sorted(
             _witnesses(program, partner, meeting.frame), key=lambda found: _is_new(found[0])
         ):
-            if is_available(node, at):
+            if isinstance(node, ast.Call):
+                if (model := receiver_of(node)) and is_available(model, at):
+                    yield f"next({_code(model)}.parameters()).device"
+            elif is_available(node, at):
                 yield f"{_code(node)}.device" if is_tensor else _code(node)
 
 
@@ -121,12 +122,17 @@ def _witnesses(program: Program, partner: ast.expr, frame: Frame | None) -> Iter
             continue
         if isinstance(node, ast.Call) and (move_of(program, node, inner) or keyword(node, "device")):
             target = destination(node)
-            if target is not None and (
-                last_name(node.func) == "type_as" or place_of(program, target, inner).tensor
+            if (
+                target is not None
+                and path_of(target)
+                and (last_name(node.func) == "type_as" or place_of(program, target, inner).tensor)
             ):
                 yield target, True
-            elif target is not None and _names_device(program, target):
+            elif target is not None and path_of(target) and _names_device(program, target):
                 yield target, False
+            continue
+        if isinstance(node, ast.Call) and last_name(node.func) == "parameters":
+            yield node, True
             continue
         if path_of(node) and _is_one_tensor(program, node, inner, certain):
             yield node, True
@@ -226,9 +232,9 @@ def _in_scope(program: Program, at: ast.expr) -> Iterator[str]:
     )
     # The tensor that gives the new one its size comes first.
     for name in sorted(names, key=lambda name: not contains(at, name)):
-        call = call_taking(name)
+        user = call_taking(name)
         feeds_layer = (
-            call is not None and call.args[:1] == [name] and is_placed_model(program, call.func, None)
+            user is not None and user.args[:1] == [name] and is_placed_model(program, user.func, None)
         )
         if (feeds_layer or contains(at, name)) and (_proven_tensor(program, name)):
             if place_of(program, name, None).where is Where.DEVICE and is_available(name, at):

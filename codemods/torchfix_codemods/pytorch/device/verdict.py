@@ -4,19 +4,30 @@ import ast
 import re
 from typing import NamedTuple
 
-from torchfix_codemods.analysis.conditions import guards
+from torchfix_codemods.analysis.conditions import guards, mentions
 from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.parameters import default_of, named_parameters
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.search import calls_named
-from torchfix_codemods.analysis.syntax import brief, call_taking, is_self, literal, root_of, statement_of
+from torchfix_codemods.analysis.syntax import (
+    brief,
+    call_taking,
+    is_self,
+    literal,
+    path_of,
+    receiver_of,
+    root_of,
+    statement_of,
+)
+from torchfix_codemods.pytorch.device.effects import journey_of
 from torchfix_codemods.pytorch.device.factories import FACTORIES, Factory, unplaced_factory
-from torchfix_codemods.pytorch.device.journey import Contact, Journey, Meeting, journey_of
+from torchfix_codemods.pytorch.device.journey import Contact, Journey, Meeting
 from torchfix_codemods.pytorch.device.layers import own_model_class
 from torchfix_codemods.pytorch.device.placement import Where, place_of
 from torchfix_codemods.pytorch.device.sources import Device, device_at
 from torchfix_codemods.pytorch.facts import sets_default_device
 from torchfix_codemods.pytorch.models import Phase, is_lightning, is_setup_method, outermost_function, phase
+from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import is_in_place
 
 _ABOUT_DEVICES = re.compile(r"cuda|gpu|cpu|mps|xla|gloo|nccl|fx_proxy|device(\.type| ==| is )", re.IGNORECASE)
@@ -53,7 +64,8 @@ def phase_at(program: Program, node: ast.AST) -> Phase | None:
 
 def depends_on_device(node: ast.AST) -> bool:
     """The author tests the device around this node, and so has thought about it."""
-    return any(_ABOUT_DEVICES.search(condition.text) for condition in guards(node, early_exits=False))
+    around = any(_ABOUT_DEVICES.search(condition.text) for condition in guards(node, early_exits=False))
+    return around or any(mentions(condition, "is_cuda") and not condition.holds for condition in guards(node))
 
 
 def clashes(journey: Journey) -> list[Meeting]:
@@ -106,7 +118,7 @@ def _alone(program: Program, factory: Factory, aggressive: bool) -> Verdict | No
     if journey.moved:
         return None
     cls = own_model_class(program, call)
-    failing = clashes(journey)
+    failing = [meeting for meeting in clashes(journey) if not _is_remote_guess(program, meeting, call)]
     if not failing and (journey.host_uses or journey.indexes or factory.is_random):
         return None
     if not (failing or cls or journey.escapes or journey.doubts):
@@ -185,7 +197,7 @@ def move_at_meeting(program: Program, factory: Factory) -> tuple[ast.expr, str] 
     node = failing[0].node
     holder = parent(node)
     written = isinstance(holder, ast.Subscript | ast.AugAssign) or is_in_place(last_name(holder))
-    if written or isinstance(node, ast.List | ast.Tuple) or scope_of(node) is not scope_of(factory.call):
+    if written or isinstance(node, ast.List | ast.Tuple) or module_of(node) is not module_of(factory.call):
         return None
     device = device_at(program, node, failing) if place_of(program, node, None).where is Where.NEW else None
     is_one_tensor = not isinstance(call := call_taking(node), ast.Call) or last_name(call.func) not in (
@@ -207,9 +219,24 @@ def _hint(program: Program, call: ast.Call, journey: Journey, is_output: bool) -
     if (is_output and in_model and not journey.doubts) or (leaves and (takes_device or journey.is_filled)):
         return "callers may rely on getting a CPU tensor"
     unseen = [
-        node for node in journey.doubts if isinstance(node, ast.Call) and scope_of(node) is scope_of(call)
+        node
+        for node in journey.doubts
+        if isinstance(node, ast.Call) and scope_of(node) is scope and not _is_brought_back(node.func)
     ]
     own = [node for node in unseen if is_self(root_of(node.func))] if in_model else []
-    if found := own or (unseen if takes_device else []):
+    names_device = any(isinstance(binding, ast.Name) for binding in scope.bindings.get("device", ()))
+    models = [node for node in unseen if isinstance(node.func, ast.Name) and not called(program, node)]
+    if found := own or (unseen if takes_device else models if names_device else []):
         return f"what `{brief(found[0])}` needs cannot be seen"
     return None
+
+
+def _is_remote_guess(program: Program, meeting: Meeting, call: ast.Call) -> bool:
+    """That a caller might pass a device tensor is too little to accuse a factory in another function."""
+    elsewhere = meeting.contact is Contact.TENSOR and scope_of(meeting.node) is not scope_of(call)
+    return elsewhere and place_of(program, meeting.partner, meeting.frame).where is Where.OUTSIDE
+
+
+def _is_brought_back(model: ast.expr) -> bool:
+    moves = (receiver_of(call) for call in scope_of(model).calls if last_name(call.func) == "cpu")
+    return any(moved is not None and path_of(moved) == path_of(model) for moved in moves)

@@ -45,7 +45,7 @@ def is_rarer(event: Event, backward: Event) -> bool:
 
 
 def accelerator_around(event: Event) -> str | None:
-    """The `accelerator` of an enclosing `with accelerator.accumulate(...)`, as the event's function names it."""
+    """The `accelerator` of an enclosing `with accelerator.accumulate(...)` in the event's function."""
     for item in contexts_around(event.node):
         if (
             isinstance(item, ast.Call)

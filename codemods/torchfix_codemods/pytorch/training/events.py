@@ -1,6 +1,7 @@
 """Which steps of a timeline touch gradients, and how."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -9,7 +10,7 @@ from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Made, call_of
 from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import brief, literal, receiver_of, statement_of
+from torchfix_codemods.analysis.syntax import arguments_of, brief, literal, receiver_of, statement_of
 from torchfix_codemods.analysis.timeline import Kind, Step
 from torchfix_codemods.analysis.values import callees, values_of
 from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS
@@ -44,6 +45,10 @@ class Event:
     @property
     def node(self) -> ast.AST:
         return self.step.node
+
+    @property
+    def arguments(self) -> list[ast.expr]:
+        return arguments_of(self.node) if isinstance(self.node, ast.Call) else []
 
     @property
     def text(self) -> str:
@@ -95,11 +100,8 @@ def classify(program: Program, step: Step) -> Event | None:
         return Event(Act.HIDDEN, step)
     event = _call(program, step, node)
     if event and any(_is_optimizer_code(program, outer) for outer in step.stack[:-1]):
-        return (
-            Event(Act.HIDDEN, step)
-            if event.act is Act.ZERO and last_name(step.stack[-2].node.func) == "step"
-            else None
-        )  # type: ignore[attr-defined]
+        within_step = any(outer.callee and outer.callee.scope.name == "step" for outer in step.stack)
+        return Event(Act.HIDDEN, step) if event.act is Act.ZERO and within_step else None
     return event
 
 
@@ -108,7 +110,7 @@ def _yields(step: Step) -> bool:
 
 
 def _is_optimizer_code(program: Program, step: Step) -> bool:
-    cls = step.callee and step.callee.scope.owner
+    cls = step.callee.scope.owner if step.callee else None
     return cls is not None and derives_from(program, cls, "torch.optim.")
 
 
@@ -175,3 +177,7 @@ def may_reset(event: Event) -> bool:
         for part in ast.walk(condition.test)
     )
     return not by_name
+
+
+def one_of(*acts: Act) -> Callable[[Event], bool]:
+    return lambda event: event.act in acts

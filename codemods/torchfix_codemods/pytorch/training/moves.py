@@ -38,8 +38,10 @@ def only_does(run: Run, statement: ast.stmt, acts: tuple[Act, ...]) -> bool:
 
 def movable(run: Run, event: Event, towards: Event, *companions: Act) -> ast.stmt:
     """The event's statement, with the tests that guard it and do not guard the destination."""
-    statement, destination = statement_of(seen_from(event, towards)), seen_from(towards, event)
-    if not isinstance(statement, ast.Expr | ast.Assign | ast.AnnAssign) or contains(statement, destination):
+    statement: ast.stmt = statement_of(seen_from(event, towards))
+    destination = seen_from(towards, event)
+    is_simple = isinstance(statement, ast.Expr | ast.Assign | ast.AnnAssign)
+    if not is_simple or contains(statement, destination):
         raise Declined(f"{event.text} is part of a larger statement")
     acts = (event.act, *companions)
     child = statement
@@ -58,7 +60,7 @@ def movable(run: Run, event: Event, towards: Event, *companions: Act) -> ast.stm
 
 
 def _place(step: Event, origin: Event) -> ast.stmt:
-    """The statement that holds the step, on the origin's level or else inside the test that makes it periodic."""
+    """The statement that holds the step, on the origin's level or inside the test that makes it periodic."""
     node = seen_from(step, origin)
     top = beside(node, seen_from(origin, step))
     child = node

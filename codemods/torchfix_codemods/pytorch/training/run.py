@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.callers import with_callers
-from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
-from torchfix_codemods.analysis.model import call_of, distinct
+from torchfix_codemods.analysis.index import Scope, last_name, scope_of
+from torchfix_codemods.analysis.model import distinct
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.syntax import arguments_of, contains, is_self, path_of, receiver_of
+from torchfix_codemods.analysis.syntax import arguments_of, is_self, path_of, receiver_of
 from torchfix_codemods.analysis.timeline import Kind, Step, Timeline
 from torchfix_codemods.analysis.values import callees, objects_of
-from torchfix_codemods.pytorch.autograd import Overlap, overlap
 from torchfix_codemods.pytorch.models import is_lightning, is_model
 from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS, plain
@@ -22,7 +21,7 @@ from torchfix_codemods.pytorch.training.events import (
     Act,
     Event,
     classify,
-    may_reset,
+    one_of,
     touches_gradients,
 )
 from torchfix_codemods.pytorch.training.optimizers import (
@@ -35,45 +34,10 @@ from torchfix_codemods.pytorch.training.optimizers import (
 
 # Calls that are handed an optimizer, or a loss, and leave its gradients alone.
 _BYSTANDERS = frozenset(
-    [
-        "print",
-        "log",
-        "log_dict",
-        "info",
-        "debug",
-        "warning",
-        "add_scalar",
-        "add_scalars",
-        "set_postfix",
-        "set_description",
-        "format",
-        "append",
-        "item",
-        "scale",
-        "scale_loss",
-        "master_params",
-        "toggle_optimizer",
-        "untoggle_optimizer",
-        "optimizers",
-        "lr_schedulers",
-        "prepare",
-        "save",
-        "isinstance",
-        "hasattr",
-        "getattr",
-        "get_scale",
-        "get_last_lr",
-        "state_dict",
-        "parameters",
-        "train",
-        "eval",
-        "accumulate",
-        "detach",
-        "to",
-        "cpu",
-        "cuda",
-        "update",
-    ]
+    "print log log_dict info debug warning add_scalar add_scalars set_postfix set_description "
+    "format append item scale scale_loss master_params toggle_optimizer untoggle_optimizer "
+    "optimizers lr_schedulers prepare save isinstance hasattr getattr get_scale get_last_lr "
+    "state_dict parameters train eval accumulate detach to cpu cuda update".split()
 )
 
 
@@ -127,7 +91,7 @@ class Run:
         certain_ones = [optimizer for optimizer in found.values() if optimizer.certain]
         if certain_ones:
             return certain_ones
-        return [one for one in found.values() if not any(arguments_of(e.node) for e in one.steps)]  # type: ignore[arg-type]
+        return [one for one in found.values() if not any(step.arguments for step in one.steps)]
 
     def _counts(self, event: Event) -> bool:
         if event.act is Act.STEP:
@@ -227,9 +191,7 @@ class Run:
         pending = [event]
         for start in pending:
             acts = (Act.BACKWARD,) if start is event else (Act.BACKWARD, Act.STEP, Act.ZERO)
-            for near in self.nearest(
-                start, lambda e, acts=acts: e.act in acts, backward=backward, repeat=False
-            )[0]:  # type: ignore[misc]
+            for near in self.nearest(start, one_of(*acts), backward=backward, repeat=False)[0]:
                 if near.act is Act.BACKWARD and near not in found:
                     found.append(near)
                     pending.append(near)
@@ -240,51 +202,11 @@ class Run:
         found: list[Event] = []
         pending = [event]
         for start in pending:
-            for near in self.nearest(start, lambda e: e.act in (act, Act.BACKWARD), repeat=False)[0]:
+            for near in self.nearest(start, one_of(act, Act.BACKWARD), repeat=False)[0]:
                 if near.act is act and near not in found:
                     found.append(near)
                     pending.append(near)
         return sorted(found, key=lambda near: near.step.order)
-
-    def wiping(self, optimizer: Optimizer, step: Event) -> list[Event]:
-        """The `zero_grad` calls after which this step runs, if it never runs after anything else."""
-
-        def touches(event: Event) -> bool:
-            return event.act in (Act.BACKWARD, Act.HIDDEN) or self.clears(event, optimizer) is not Answer.NO
-
-        unseen_closure = (
-            step.scaler is None and arguments_of(step.node) and step.step.before[0].step.kind is not Kind.JOIN
-        )  # type: ignore[arg-type]
-        found, _ = self.nearest(step, touches, backward=True)
-        # Before the first iteration there are no gradients; outside a loop the caller may have made some.
-        reaches_caller = not self.repeats(step) and self.nearest(step, touches, backward=True)[1]
-        certain = all(self.clears(event, optimizer) is Answer.YES for event in found)
-        return found if certain and not reaches_caller and not unseen_closure else []
-
-    def is_wasted(self, backward: Event, zero: Event) -> bool:
-        """No optimizer steps between this backward pass and the call that clears its gradients."""
-        behind, _ = self.nearest(
-            zero, lambda event: event is backward or event.act is Act.STEP, backward=True, repeat=False
-        )
-        return backward in behind or (
-            len(self.optimizers) > 1
-            and not any(self.clears(zero, o) is Answer.YES for e in behind if (o := self.optimizer_of(e)))
-        )
-
-    def unseen_between(self, first: Event, second: Event) -> bool:
-        """Code that cannot be seen, and so may compute gradients, runs between the two."""
-        found = self.timeline.search(
-            first.step,
-            lambda step: step is second.step or (step not in self.events and self.is_unseen(step)),
-            repeat=False,
-        )
-        return any(step is not second.step and step.order < second.step.order for step in found.steps)
-
-    def cleared_before(self, event: Event) -> bool:
-        found, _ = self.nearest(
-            event, lambda e: e.act in (Act.ZERO, Act.BACKWARD), backward=True, repeat=False
-        )
-        return all(near.act is Act.ZERO for near in found)
 
     def repeats(self, event: Event) -> bool:
         root = self.timeline.root
@@ -292,51 +214,6 @@ class Run:
             root.name == "training_step" and root.owner is not None and is_lightning(self.program, root.owner)
         )
         return bool(event.step.loops) or in_step
-
-    def may_be_cleared(self, optimizer: Optimizer, step: Event) -> bool:
-        """Something in the step's loop can clear its gradients."""
-        loops = step.step.loops
-        shared = [loop for loop in loops if loop in self.feeding(step)[-1].step.loops]
-        if not shared and (loops or self._cleared_in_hooks()):
-            return True
-        # An optimizer that is built anew in each iteration comes with new parameters.
-        built = filter(None, map(call_of, optimizer.subject.objects))
-        if shared and any(contains(shared[-1], call) for call in built):
-            return True
-        for other in self.timeline.steps:
-            if other.kind is Kind.JOIN or other.loops[: len(shared)] != tuple(shared):
-                continue
-            if event := self.events.get(other):
-                if (event.act is Act.HIDDEN and may_reset(event)) or self.clears(
-                    event, optimizer
-                ) is not Answer.NO:
-                    return True
-            elif isinstance(other.node, ast.Call) and self._may_clear(other, other.node, optimizer):
-                return True
-        return False
-
-    def _cleared_in_hooks(self) -> bool:
-        cls = self.timeline.root.owner
-        own = {event.node for event in self.of(Act.ZERO)}
-        calls = (call for method in (cls.inner if cls else ()) for call in method.calls)
-        return any(last_name(call.func) == "zero_grad" and call not in own for call in calls)
-
-    def _may_clear(self, step: Step, call: ast.Call, optimizer: Optimizer) -> bool:
-        if not self.is_unseen(step):
-            return False
-        if is_self(receiver_of(call)) and not arguments_of(call):
-            return True
-        given = [subject(self.program, node, step.frame) for node in arguments_of(call) if path_of(node)]
-        discards_result = isinstance(parent(call), ast.Expr)
-        return discards_result and any(
-            is_self(one.node) or any(map(one.may_be, optimizer.models)) for one in given
-        )
-
-    def reads_gradients(self) -> bool:
-        scopes = {scope_of(step.node) for step in self.timeline.steps if step.kind is Kind.STATEMENT}
-        return any(
-            scope_of(node) in scopes for scope in scopes for node in scope.module.attributes.get("grad", ())
-        )
 
     def accumulating(self) -> Iterator[tuple[Optimizer, Event]]:
         """The first step of each optimizer that takes effect only every few backward passes."""
@@ -348,30 +225,8 @@ class Run:
                     if rarer or accelerator_around(step):
                         yield optimizer, step
 
-    def live_graphs(self, optimizer: Optimizer) -> dict[Step, Overlap]:
-        """The optimizer's steps that come between a forward pass of its model and the backward pass through it."""
-        steps = {
-            event.step
-            for event in optimizer.steps
-            if optimizer.certain and self.feeding(event, backward=False)
-        }
-        found: dict[Step, Overlap] = {}
-        for forward, call in self.timeline.calls() if steps else ():
-            if forward not in self.events and self._runs_model(optimizer, forward, call):
-                live = overlap(forward, steps.__contains__)
-                if live and forward.order < live.between.order < live.backward.order:
-                    found.setdefault(live.between, live)
-        return found
-
-    def _runs_model(self, optimizer: Optimizer, step: Step, call: ast.Call) -> bool:
-        if not path_of(call.func):
-            return False
-        if optimizer.models:
-            return any(map(subject(self.program, call.func, step.frame).must_be, optimizer.models))
-        return len(self.optimizers) == 1 and isinstance(call.func, ast.Name) and self.is_unseen(step)
-
     def other_backwards(self, own: list[Event]) -> bool:
-        """The loop has backward passes for other optimizers, which may leave gradients on this one's weights."""
+        """The loop has backward passes for other optimizers, which may leave gradients on these weights."""
         loops = own[0].step.loops[:1]
         others = (
             event for event in self.of(Act.BACKWARD) if event not in own and event.step.loops[:1] == loops

@@ -77,8 +77,9 @@ def buffer_broadcast(context: Context) -> Iterator[Report]:
         if crash is not None:
             yield Report(
                 wrap.call,
-                f"the wrapped model is called again before `{brief(crash.backward.node)}`; that call rewrites the "
-                'buffers which the first one saved, so backward fails with "modified by an inplace operation"',
+                f"the wrapped model is called again before `{brief(crash.backward.node)}`; that call "
+                "rewrites the buffers which the first one saved, so backward fails with "
+                '"modified by an inplace operation"',
                 _repair(program, wrap, every),
                 [
                     (crash.forward.node, "first forward"),
@@ -92,7 +93,7 @@ def buffer_broadcast(context: Context) -> Iterator[Report]:
             if not differ and wrap.wrappers and not _strategy_is_open(wrap):
                 yield Report(
                     wrap.call,
-                    "DDP rewrites the model's buffers on every call, which breaks two calls before one backward",
+                    "DDP rewrites the buffers on every call, which breaks two calls before one backward",
                     unsafe("turn off the buffer broadcast", partial(turn_off_broadcast, program, wrap)),
                 )
 

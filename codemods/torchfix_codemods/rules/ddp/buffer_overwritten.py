@@ -37,8 +37,8 @@ def buffer_overwritten(context: Context) -> Iterator[Report]:
             if twice and (write := buffers_of(program, wrapper.model).overwritten):
                 yield Report(
                     wrap.call,
-                    f"the model writes to `{brief(write)}` on every call, and is called again before backward "
-                    "needs the old value; `broadcast_buffers=False` does not help",
+                    f"the model writes to `{brief(write)}` on every call, and is called again before "
+                    "backward needs the old value; `broadcast_buffers=False` does not help",
                     "compute with a clone of the buffer, or update it after the backward pass",
                     [
                         (write, "the buffer is written here"),

@@ -9,8 +9,9 @@ from torchfix_codemods.analysis.syntax import brief, is_self, receiver_of, root_
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.findings import Edit, Severity
+from torchfix_codemods.pytorch.device.effects import journey_of
 from torchfix_codemods.pytorch.device.factories import SOME_AXES
-from torchfix_codemods.pytorch.device.journey import Contact, journey_of
+from torchfix_codemods.pytorch.device.journey import Contact
 from torchfix_codemods.pytorch.device.layers import own_model_class, spans_devices
 from torchfix_codemods.pytorch.device.moves import destination, hard_coded
 from torchfix_codemods.pytorch.device.placement import Where, place_of
@@ -105,5 +106,5 @@ def _retarget(call: ast.Call, code: str) -> list[Edit]:
     if last_name(call.func) != "cuda":
         assert target is not None
         return replace(target, code)
-    options = [code_of(option) for option in call.keywords if option.arg != "device"]  # type: ignore[arg-type]
+    options = [code_of(option) for option in call.keywords if option.arg != "device"]
     return replace(call, f"{code_of(call.func).removesuffix('cuda')}to({', '.join([code, *options])})")

@@ -14,7 +14,8 @@ from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import code_of, quoted
 from torchfix_codemods.edits.statements import replace_assignment
 from torchfix_codemods.findings import Severity
-from torchfix_codemods.pytorch.device.journey import Contact, journey_of
+from torchfix_codemods.pytorch.device.effects import journey_of
+from torchfix_codemods.pytorch.device.journey import Contact
 from torchfix_codemods.pytorch.device.layers import own_model_class
 from torchfix_codemods.pytorch.device.placement import place_of
 from torchfix_codemods.pytorch.device.verdict import clashes, unplaced
@@ -84,7 +85,11 @@ def _repair(program: Program, cls: Scope, store: ast.Attribute) -> Repair | str:
     if inherited or repeated or any(store.attr in one.bindings for one in ancestors):
         return "the attribute is also set elsewhere, and `register_buffer` refuses an existing name"
     value = getattr(statement, "value", None)
-    if not isinstance(statement, ast.stmt) or value is None or not _holds_one_tensor(program, value):
+    if (
+        not isinstance(statement, ast.Assign | ast.AnnAssign)
+        or value is None
+        or not _holds_one_tensor(program, value)
+    ):
         return "the attribute does not hold the tensor itself; register each tensor as a buffer"
     if not _follows_module_init(statement):
         return "`super().__init__()` has not run yet at this line"

@@ -12,6 +12,7 @@ from torchfix_codemods.pytorch.attention.dtypes import Kind
 from torchfix_codemods.pytorch.attention.masks import (
     Mask,
     finite_fill,
+    has_negative_fill,
     mask_of,
     may_be_bias,
 )
@@ -60,8 +61,9 @@ def mask_dtype(context: Context) -> Iterator[Report]:
     |---|---|---|
     | float | `mask.to(q.dtype)` | safe |
     | perhaps None or bool | the cast under a guard: a bool mask cast to float masks nothing | safe |
-    | filled with -1e9 or `finfo.min` | cast, then clamp: the fill would become -inf, and full rows NaN | unsafe |
-    | integers, into SDPA | `.bool()` | unsafe |
+    | filled with -1e9 or `finfo.min` | cast, then clamp: -inf would make full rows NaN | unsafe |
+    | 0 and 1, into SDPA | `.bool()` | unsafe |
+    | integers with a negative fill | the cast | unsafe |
     | integers, into a layer | none: True means attend in SDPA and ignore in the layers | |
     | of unknown origin | the guarded cast, with `--aggressive` | unsafe |
 
@@ -73,7 +75,7 @@ def mask_dtype(context: Context) -> Iterator[Report]:
         if report := _under_apex(context, attention, masks):
             yield report
         for mask in masks:
-            if report := _integer(attention, mask) or _float(context, attention, mask):
+            if report := _integer(context, attention, mask) or _float(context, attention, mask):
                 yield report
 
 
@@ -108,13 +110,19 @@ def _float(context: Context, attention: Attention, mask: Mask) -> Report | None:
     return Report(mask.node, message, repair, related)
 
 
-def _integer(attention: Attention, mask: Mask) -> Report | None:
+def _integer(context: Context, attention: Attention, mask: Mask) -> Report | None:
     if mask.integer is None or attention.signature.kernel is Kernel.ADDITIVE or Kind.FOLLOWS in mask.kinds:
         return None
     repair: Repair | str = (
         "True means ignore in this layer: pass `mask == 0` if 1 means keep, else `mask.bool()`"
     )
-    if attention.signature.kernel is Kernel.SDPA:
+    if has_negative_fill(context.program, mask):
+        repair = "it is added to the scores; make it in the query's dtype"
+        if (dtype := attention.dtype_code) and mask.kinds == {Kind.INTEGER}:
+            additive = mask._replace(kinds=frozenset({Kind.FLOAT}))
+            clamp = finite_fill(context.program, mask) is not None
+            repair = unsafe(f"cast it to `{dtype}`", partial(cast_mask, additive, dtype, clamp=clamp))
+    elif attention.signature.kernel is Kernel.SDPA:
         repair = "it is not always an integer mask; convert it where it is made"
         if mask.kinds <= {Kind.INTEGER, Kind.BOOL}:
             repair = unsafe(
@@ -136,8 +144,8 @@ def _under_apex(context: Context, attention: Attention, masks: list[Mask]) -> Re
         return None
     return Report(
         attention.call,
-        "under apex O1 the query turns half inside the layer while the mask stays float32, which the fused kernel "
-        "refuses whatever the mask is cast to; the lasting repair is `torch.autocast` in place of apex",
+        "under apex O1 the query turns half inside the layer while the mask stays float32, which the "
+        "fused kernel refuses whatever the mask is cast to; the lasting repair is `torch.autocast`",
         unsafe(
             "pass `need_weights=True`, which takes a slower path that apex casts",
             partial(replace, flag, "True"),

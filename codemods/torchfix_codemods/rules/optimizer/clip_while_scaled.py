@@ -63,7 +63,7 @@ def clip_while_scaled(context: Context) -> Iterator[Report]:
             ):
                 yield Report(
                     node,
-                    f"{clip.text} sees gradients that are still multiplied by the loss scale, so updates become tiny",
+                    f"{clip.text} sees gradients that still have the loss scale, so updates become tiny",
                     unsafe("unscale them first", partial(_unscale, run, clip, steps, scaled[0])),
                     [(scaled[0].node, "scales the gradients")],
                 )

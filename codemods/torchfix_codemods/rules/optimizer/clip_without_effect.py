@@ -6,6 +6,7 @@ from torchfix_codemods.context import Context
 from torchfix_codemods.edits.statements import move_before
 from torchfix_codemods.findings import Edit, Severity
 from torchfix_codemods.pytorch.training import moves
+from torchfix_codemods.pytorch.training.clearing import cleared_before
 from torchfix_codemods.pytorch.training.clipping import clipped_optimizers, only_measures
 from torchfix_codemods.pytorch.training.events import Act, Event
 from torchfix_codemods.pytorch.training.run import Run, runs
@@ -44,7 +45,7 @@ def clip_without_effect(context: Context) -> Iterator[Report]:
             behind, _ = run.nearest(clip, relevant, backward=True, repeat=False)
             late = bool(behind) and all(event in steps for event in behind)
             targets = behind if late else [step for step in steps if step.step.order > clip.step.order]
-            if not targets or (not late and ((behind and not run.cleared_before(clip)) or not ahead)):
+            if not targets or (not late and ((behind and not cleared_before(run, clip)) or not ahead)):
                 continue
             step = targets[0]
             if run.feeding(step) and module_of(node := moves.seen_from(clip, step)) is context.module:

@@ -69,7 +69,7 @@ def every_micro_batch(context: Context) -> Iterator[Report]:
                 if module_of(node := moves.seen_from(event, step)) is context.module:
                     yield Report(
                         node,
-                        f"{event.text} runs on every micro-batch while {step.text} waits for several, {effect}",
+                        f"{event.text} runs on every micro-batch and {step.text} does not, {effect}",
                         unsafe("do it only when the optimizer steps", repair),
                         [(step.node, "takes effect every few micro-batches")],
                     )

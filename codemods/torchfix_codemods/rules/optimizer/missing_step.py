@@ -10,6 +10,7 @@ from torchfix_codemods.analysis.uses import follow
 from torchfix_codemods.context import Context
 from torchfix_codemods.findings import Severity
 from torchfix_codemods.pytorch.names import calls
+from torchfix_codemods.pytorch.training.clearing import reads_gradients
 from torchfix_codemods.pytorch.training.events import Act
 from torchfix_codemods.pytorch.training.optimizers import (
     is_optimizer,
@@ -47,15 +48,11 @@ def missing_step(context: Context) -> Iterator[Report]:
             if backward is None or any(one.may_be(optimizer.subject) for optimizer in run.optimizers):
                 continue
             built = [call for value in one.objects if (call := call_of(value))]
-            if (
-                len(built) == len(one.objects)
-                and is_optimizer(run.program, one)
-                and not run.reads_gradients()
-            ):
+            if len(built) == len(one.objects) and is_optimizer(run.program, one) and not reads_gradients(run):
                 if all(_never_steps(run, call) for call in built):
                     yield Report(
                         zero.node,
-                        f"`{one.text}` is cleared in this loop but never stepped, so its weights never change",
+                        f"`{one.text}` is cleared here but never stepped, so its weights never change",
                         f"add `{one.text}.step()` after the backward pass, if this loop is meant to train",
                         [(backward.node, "computes gradients that nothing uses")],
                     )

@@ -16,6 +16,7 @@ from torchfix_codemods.edits.statements import (
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.training import moves
 from torchfix_codemods.pytorch.training.accumulation import is_rarer
+from torchfix_codemods.pytorch.training.clearing import may_be_cleared
 from torchfix_codemods.pytorch.training.events import Act, Event
 from torchfix_codemods.pytorch.training.run import Optimizer, Run, runs
 from torchfix_codemods.rule import Repair, Report, rule, unsafe
@@ -47,7 +48,7 @@ def missing_zero_grad(context: Context) -> Iterator[Report]:
             step = next(
                 (event for event in optimizer.steps if run.feeding(event) and run.repeats(event)), None
             )
-            if step is None or run.may_be_cleared(optimizer, step):
+            if step is None or may_be_cleared(run, optimizer, step):
                 continue
             backwards = run.feeding(step)
             early = run.other_backwards(backwards) and not is_rarer(step, backwards[-1])
@@ -56,8 +57,8 @@ def missing_zero_grad(context: Context) -> Iterator[Report]:
                 related = [(mistaken.node, "clears another optimizer")] if mistaken else []
                 yield Report(
                     step.node,
-                    f"nothing clears the gradients of `{optimizer.subject.text}` in this loop, so each step follows "
-                    "the sum of all the batches so far",
+                    f"nothing clears the gradients of `{optimizer.subject.text}` in this loop, so each "
+                    "step follows the sum of all the batches so far",
                     f"{mistaken.text} may have been meant for this optimizer; change it, or add a call"
                     if mistaken
                     else _repair(run, optimizer, step, backwards if early else []),

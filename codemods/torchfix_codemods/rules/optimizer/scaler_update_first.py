@@ -45,7 +45,7 @@ def scaler_update_first(context: Context) -> Iterator[Report]:
             if steps and module_of(node := moves.seen_from(update, steps[-1])) is context.module:
                 yield Report(
                     node,
-                    f'{update.text} runs before {steps[0].text}, and fails with "No inf checks were recorded"',
+                    f'{update.text} runs before {steps[0].text}, failing with "No inf checks were recorded"',
                     safe("move it after the step", partial(_move, run, update, steps[-1])),
                     [(steps[-1].node, "has to come first")],
                 )

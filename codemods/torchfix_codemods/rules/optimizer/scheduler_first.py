@@ -80,7 +80,7 @@ def scheduler_first(context: Context) -> Iterator[Report]:
             ):
                 yield Report(
                     node,
-                    f"{schedule.text} runs before the first {step.text}, so the first learning rate is skipped",
+                    f"{schedule.text} runs before {step.text}, so the first learning rate is skipped",
                     unsafe("move it after the optimizer's step", partial(_move, run, schedule, step)),
                     [(step.node, "has to come first")],
                 )

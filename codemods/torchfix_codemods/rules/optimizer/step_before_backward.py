@@ -9,7 +9,9 @@ from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.autograd import Overlap
 from torchfix_codemods.pytorch.errors import MODIFIED_IN_PLACE
 from torchfix_codemods.pytorch.training import moves
+from torchfix_codemods.pytorch.training.clearing import wiping
 from torchfix_codemods.pytorch.training.events import Act, Event
+from torchfix_codemods.pytorch.training.graphs import live_graphs
 from torchfix_codemods.pytorch.training.run import Run, runs
 from torchfix_codemods.rule import Report, rule, safe
 
@@ -42,12 +44,12 @@ def step_before_backward(context: Context) -> Iterator[Report]:
     recomputing the second loss and delaying the step are different algorithms.
     """
     for run in runs(context.program):
-        graphs = {optimizer: run.live_graphs(optimizer) for optimizer in run.optimizers}
+        graphs = {optimizer: live_graphs(run, optimizer) for optimizer in run.optimizers}
         for optimizer, step in run.steps():
             report = None
             if live := graphs[optimizer].get(step.step):
                 report = _too_early(run, step, "changes weights that the waiting graph has saved", live)
-            elif run.wiping(optimizer, step):
+            elif wiping(run, optimizer, step):
                 report = _too_early(run, step, "finds no gradients, so the weights never change", None)
             if report and module_of(report.node) is context.module:
                 yield report
@@ -57,8 +59,8 @@ def _too_early(run: Run, step: Event, effect: str, live: Overlap | None) -> Repo
     if live and run.feeding(step):
         return Report(
             step.node,
-            f"{step.text} changes weights that `{brief(live.forward.node)}` saved for `{brief(live.backward.node)}`, "
-            'which then fails with "modified by an inplace operation"',
+            f"{step.text} changes weights that `{brief(live.forward.node)}` saved for "
+            f'`{brief(live.backward.node)}`, which then fails with "modified by an inplace operation"',
             "either compute that loss again after this step, or take this step after that backward pass",
             [(live.forward.node, "saves the weights"), (live.backward.node, "needs them unchanged")],
         )

@@ -7,6 +7,7 @@ from torchfix_codemods.edits.statements import move_after, move_before
 from torchfix_codemods.findings import Edit, Severity
 from torchfix_codemods.pytorch.training import moves
 from torchfix_codemods.pytorch.training.accumulation import is_rarer
+from torchfix_codemods.pytorch.training.clearing import is_wasted, unseen_between, wiping
 from torchfix_codemods.pytorch.training.events import Event
 from torchfix_codemods.pytorch.training.run import Run, runs
 from torchfix_codemods.rule import Report, rule, safe
@@ -35,9 +36,13 @@ def wiped_gradients(context: Context) -> Iterator[Report]:
     """
     for run in runs(context.program):
         for optimizer, step in run.steps():
-            for zero in run.wiping(optimizer, step):
+            for zero in wiping(run, optimizer, step):
                 backwards = run.feeding(zero)
-                if not backwards or not run.is_wasted(backwards[-1], zero) or run.unseen_between(zero, step):
+                if (
+                    not backwards
+                    or not is_wasted(run, backwards[-1], zero)
+                    or unseen_between(run, zero, step)
+                ):
                     continue
                 in_closure = any(outer.node is step.node for outer in zero.step.stack)
                 early = in_closure or (run.other_backwards(backwards) and not is_rarer(step, backwards[-1]))
@@ -45,8 +50,8 @@ def wiped_gradients(context: Context) -> Iterator[Report]:
                 if module_of(node) is context.module and (in_closure or zero.step.order < step.step.order):
                     yield Report(
                         node,
-                        f"{zero.text} clears the gradients of {backwards[-1].text} before {step.text} uses them, "
-                        "so the weights never change",
+                        f"{zero.text} clears the gradients of {backwards[-1].text} before {step.text} "
+                        "uses them, so the weights never change",
                         safe(
                             "move it before the backward pass" if early else "move it after the step",
                             partial(_before_backward, run, zero, backwards)

@@ -1,0 +1,33 @@
+"""Steps that change weights which a waiting graph has saved."""
+
+import ast
+
+from torchfix_codemods.analysis.syntax import path_of
+from torchfix_codemods.analysis.timeline import Step
+from torchfix_codemods.pytorch.autograd import Overlap, overlap
+from torchfix_codemods.pytorch.training.optimizers import (
+    subject,
+)
+from torchfix_codemods.pytorch.training.run import Optimizer, Run
+
+
+def live_graphs(run: Run, optimizer: Optimizer) -> dict[Step, Overlap]:
+    """The steps that come between a forward pass of the model and the backward pass through it."""
+    steps = {
+        event.step for event in optimizer.steps if optimizer.certain and run.feeding(event, backward=False)
+    }
+    found: dict[Step, Overlap] = {}
+    for forward, call in run.timeline.calls() if steps else ():
+        if forward not in run.events and _runs_model(run, optimizer, forward, call):
+            live = overlap(forward, steps.__contains__)
+            if live and forward.order < live.between.order < live.backward.order:
+                found.setdefault(live.between, live)
+    return found
+
+
+def _runs_model(run: Run, optimizer: Optimizer, step: Step, call: ast.Call) -> bool:
+    if not path_of(call.func):
+        return False
+    if optimizer.models:
+        return any(map(subject(run.program, call.func, step.frame).must_be, optimizer.models))
+    return len(run.optimizers) == 1 and isinstance(call.func, ast.Name) and run.is_unseen(step)
