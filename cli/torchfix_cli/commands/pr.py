@@ -74,13 +74,13 @@ def pr(
                 Proposer(job, api, planner, tally).run()
             else:
                 Reviewer(job, api, planner, tally).run(commit=mode is Mode.COMMIT)
-    except Refusal as refusal:
-        raise Refusal(job.printable(str(refusal))) from None
-    except OSError as error:
-        # Its file name can come from the pull request.
+    except (Refusal, OSError) as error:
+        # Zero findings from a run that failed would pass for a clean result.
+        if tally.findings:
+            tally.publish(job)
+        # The message can quote the pull request, or a reply that quotes the token.
         raise Refusal(job.printable(str(error))) from None
-    finally:
-        tally.publish(job)
+    tally.publish(job)
     failing = list(Severity)[: list(FailOn).index(fail_on)]
     return 2 if tally.failed else 1 if any(finding.severity in failing for finding in tally.open) else 0
 

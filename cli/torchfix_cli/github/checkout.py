@@ -36,17 +36,17 @@ class Checkout:
 
     def fetch(self, *commits: str) -> None:
         """`origin` has the head of a fork's pull request too."""
-        if not (missing := [commit for commit in commits if not self.repository.commit_id(commit)]):
+        repository = self.repository
+        options = ["--no-tags", "--no-recurse-submodules", "--no-auto-gc"]
+        # A sparse checkout lacks most files, and git would ask for each singly and without the token.
+        if repository.ask("config", "--bool", "remote.origin.promisor") == "true":
+            options += ["--refetch", "--no-filter"]
+        elif not (commits := tuple(commit for commit in commits if not repository.commit_id(commit))):
             return
         # With a depth, a full clone would become shallow for the job's later steps.
-        shallow = self.repository.ask("rev-parse", "--is-shallow-repository") == "true"
-        options = [
-            "--no-tags",
-            "--no-recurse-submodules",
-            "--no-auto-gc",
-            *(["--depth=1"] if shallow else []),
-        ]
-        self.repository.run("fetch", *options, "origin", *dict.fromkeys(missing), env=self._credentials)
+        if repository.ask("rev-parse", "--is-shallow-repository") == "true":
+            options.append("--depth=1")
+        repository.run("fetch", *options, "origin", *dict.fromkeys(commits), env=self._credentials)
 
     def tip(self, branch: str) -> str | None:
         """The commit that the branch has on `origin`."""

@@ -61,6 +61,7 @@ class Proposer:
     def _migrate(self) -> tuple[str | None, str]:
         """The last commit of the fixes, if there are any, and the report."""
         tally = self._tally
+        self._checkout.fetch(self._base)
         with self._checkout.laid_out(self._base) as tree:
             outcome = plan_commit(self._planner, tree, self._base, fix=True)
             commit = None
