@@ -51,8 +51,10 @@ def rules_explaining(message: str) -> list[Rule]:
 
 
 def rules_for(error: Error) -> list[Rule]:
-    """The lines after the first may be prose or other output, so they count only if it says nothing."""
-    return rules_explaining(error.headline) or rules_explaining(f"{error.kind}: {error.message}")
+    """The lines around the first may be prose or other output, so they count only if it says nothing."""
+    # A bare "invalid syntax" is known by the code above it.
+    code = error.frames[-1].code if error.frames and error.kind == "SyntaxError" else ""
+    return rules_explaining(error.headline) or rules_explaining(f"{code} {error.kind}: {error.message}")
 
 
 def rules_quoting(words: str) -> list[Rule]:

@@ -8,9 +8,9 @@ from torchfix_cli.diagnosis.ranking import Candidate
 from torchfix_cli.diagnosis.searching import Diagnosis
 from torchfix_cli.diagnosis.trail import Link
 from torchfix_cli.plan import Outcome
-from torchfix_codemods.engine.jobs import Job, Result
-from torchfix_codemods.engine.run import apply_chosen
-from torchfix_codemods.findings import Applicability
+from torchfix_codemods.engine.jobs import Job, Result, Settings
+from torchfix_codemods.engine.run import apply_chosen, run
+from torchfix_codemods.findings import Applicability, Finding
 
 
 def to_fix(diagnosis: Diagnosis) -> list[Candidate]:
@@ -31,8 +31,11 @@ def to_fix(diagnosis: Diagnosis) -> list[Candidate]:
 
 
 def is_allowed(candidate: Candidate) -> bool:
-    fix = candidate.finding.fix
-    return fix is not None and (fix.applicability is Applicability.SAFE or candidate.task.settings.unsafe)
+    return _is_allowed(candidate.finding, candidate.task.settings)
+
+
+def _is_allowed(finding: Finding, settings: Settings) -> bool:
+    return finding.fix is not None and (finding.fix.applicability is Applicability.SAFE or settings.unsafe)
 
 
 def fixed(outcome: Outcome, candidates: Iterable[Candidate]) -> list[Result]:
@@ -54,6 +57,14 @@ def _fixed_file(outcome: Outcome, path: Path, group: Sequence[Candidate]) -> Res
         target=max(each.task.settings.target for each in group),
     )
     job = Job(path, frozenset(each.finding.code for each in group))
-    return apply_chosen(
-        replace(tree, overlay={path: checked}), job, settings, [each.finding for each in group]
-    )
+    tree, findings = replace(tree, overlay={path: checked}), [each.finding for each in group]
+    result = apply_chosen(tree, job, settings, findings)
+
+    def is_wanted(finding: Finding) -> bool:
+        return _is_allowed(finding, settings)
+
+    # A fix can uncover another of its rule. With all of that rule's chosen, go on as `apply` would.
+    everything = not settings.aggressive and set(filter(is_wanted, result.findings)) == set(findings)
+    if everything and any(map(is_wanted, result.remaining)):
+        (result,) = run(tree, [job], replace(settings, fix=True))
+    return result
