@@ -3,7 +3,7 @@
 import ast
 from functools import partial
 
-from torchfix_codemods.analysis.index import module_of, parent
+from torchfix_codemods.analysis.index import parent
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import literal
 from torchfix_codemods.edits.calls import Plan, Rewrite, Site, require
@@ -17,10 +17,8 @@ _DECORATORS_SINCE = (2, 4)
 
 
 def refuse_type_tests(site: Site) -> None:
-    if site.old and (test := type_test_of(site.program, site.old.name)):
-        raise Declined(
-            f"{module_of(test).path.name} tests for the old class, which the new object would not be"
-        )
+    if site.old and type_test_of(site.program, site.old.name):
+        raise Declined("the project tests for the old class, which the new object would not be")
 
 
 def _autocast(device: str, site: Site) -> Plan:

@@ -18,6 +18,7 @@ from torchfix_codemods.findings import Declined, Edit
 from torchfix_codemods.pytorch.references import Reference
 from torchfix_codemods.pytorch.versions import release_text
 from torchfix_codemods.source.encoding import splice_text
+from torchfix_codemods.source.tokens import tokens
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,16 @@ class Site:
         nodes.sort(key=source.span)
         return [code_of(node) if isinstance(node, ast.keyword) else as_argument(node) for node in nodes]
 
+    def bracketed(self) -> str:
+        """The arguments as they are written, with the call's parentheses."""
+        source, _, end = editable(self.call)
+        following = tokens(source.plain, source.span(self.call.func)[1])
+        return source.text[next(token.start for token in following if token.kind == "open") : end]
+
     def called(self, function: str, arguments: Sequence[str]) -> str:
         """The new call, with the layout and the comments of the old one."""
-        source, start, end = editable(self.call)
-        func_start, func_end = source.span(self.call.func)
-        if func_start != start:
-            raise Declined("the function's name is in parentheses")
-        text, written = "f" + source.text[func_end:end], self.written()
+        source, start, _ = editable(self.call)
+        text, written = "f" + self.bracketed(), self.written()
         if written == list(arguments):
             return function + text[1:]
         # The layout is changed on plain names, since the steps between may not be valid calls.

@@ -45,9 +45,7 @@ def _chain_matmul(site: Site) -> Plan:
     if site.call.keywords or not matrices:
         raise Declined("only a call with matrices alone is rewritten")
     if sum(not isinstance(node, ast.Starred) for node in matrices) >= 2:
-        written = code_of(site.call)[len(code_of(site.call.func)) :].strip()
-        if not written.startswith("("):
-            raise Declined("the function's name is in parentheses")
+        written = site.bracketed()
         code = f"{site.name('torch.linalg.multi_dot', (1, 9))}([{written[1:-1]}])"
         return site.plan("call `torch.linalg.multi_dot`", code)
     match matrices:

@@ -40,9 +40,10 @@ def drop_unused_import(name: ast.Name, program: Program | None = None) -> list[E
 
 
 def may_be_suppressed(node: ast.AST) -> bool:
-    """A comment on its lines may switch off one of our rules."""
+    """A comment on its lines, or on those of its call, may switch off one of our rules."""
     source = module_of(node).source
-    start, end = source.span(node)
+    holder = parent(node)
+    start, end = source.span(holder if isinstance(holder, ast.Call) and holder.func is node else node)
     return _SUPPRESSION.search(source.text, start, lines.end_of(source.text, end)) is not None
 
 

@@ -171,6 +171,16 @@ def _gpus(call: ast.Call, value: ast.expr) -> tuple[dict[str, str]] | tuple[dict
         new = {"accelerator": gpu, "devices": code} if count else {"accelerator": cpu}
     elif isinstance(value, ast.List) or last_name(getattr(value, "func", call)) == "str":
         new = {"accelerator": gpu, "devices": code}
+    elif (
+        isinstance(value, ast.IfExp)
+        and literal(value.body, int) not in (None, 0)
+        and not _constant(value.orelse)
+        and is_repeatable(value)
+    ):
+        devices = as_argument(value.body)
+        if literal(value.body, int) != 1:
+            devices = choice(value.test, False, devices, "1")
+        new = {"accelerator": choice(value.test, False, gpu, cpu), "devices": devices}
     elif is_repeatable(value):
         new = {"accelerator": choice(value, False, gpu, cpu), "devices": f"{as_operand(value)} or 1"}
     else:
@@ -180,11 +190,11 @@ def _gpus(call: ast.Call, value: ast.expr) -> tuple[dict[str, str]] | tuple[dict
     name = literal(given.value, str) if given else None
     if given is None:
         return (new,)
-    if name in ("gpu", "cuda", "auto", "cpu"):
+    if name in ("gpu", "cuda", "cpu"):
         return ({"devices": new["devices"]} if "devices" in new and name != "cpu" else {},)
     if name is None and not is_none(given.value):
         raise Declined("`accelerator` may name a strategy; set `accelerator`, `devices` and `strategy`")
-    return new | (_strategy(call, given.value) if name else {}), given
+    return new | (_strategy(call, given.value) if name and name != "auto" else {}), given
 
 
 def _only_fit(program: Program, call: ast.Call, path: ast.expr) -> ast.Call:

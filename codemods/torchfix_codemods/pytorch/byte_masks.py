@@ -12,7 +12,14 @@ from torchfix_codemods.analysis.index import Module, last_name, module_of, paren
 from torchfix_codemods.analysis.model import Field, Frame, Made, Part, Value
 from torchfix_codemods.analysis.parameters import argument, positional
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.syntax import call_taking, is_none, keyword, literal, receiver_of
+from torchfix_codemods.analysis.syntax import (
+    arguments_of,
+    call_taking,
+    is_none,
+    keyword,
+    literal,
+    receiver_of,
+)
 from torchfix_codemods.analysis.values import names_of, values_of
 from torchfix_codemods.pytorch.evidence import is_tensor
 from torchfix_codemods.pytorch.names import called, last_part
@@ -148,7 +155,8 @@ def _if_tensor(program: Program, call: ast.Call, frame: Frame | None) -> Masks:
     # Beside tensors only data frames have these methods, and a file about models has few.
     found = is_tensor(program, call, frame)
     is_method = receiver_of(call) is not None and not called(program, call, frame)
-    trusted = found is Answer.UNKNOWN and is_method and "pandas" not in scope_of(call).module.source.text
+    text = module_of(call).source.text
+    trusted = found is Answer.UNKNOWN and is_method and "torch" in text and "pandas" not in text
     return _BOOL if found is Answer.YES or trusted else _OTHER
 
 
@@ -176,6 +184,10 @@ def subtractions_from_one(module: Module) -> Iterator[ast.BinOp]:
                 pending.append(child)
 
 
+def _is_parameter(name: ast.Name) -> bool:
+    return [type(binding) for binding in scope_of(name).bindings.get(name.id, ())] == [ast.arg]
+
+
 def _looks_compared(node: ast.AST | None, depth: int) -> bool:
     match node:
         case ast.Compare():
@@ -193,6 +205,9 @@ def _looks_compared(node: ast.AST | None, depth: int) -> bool:
         case ast.Call(func=ast.Name(id=name)) if depth:
             functions = (s for s in module_of(node).scope.inner if s.name == name)
             return any(_looks_compared(value, depth - 1) for s in functions for value in s.returns)
+        case ast.Name() if depth and _is_parameter(node):
+            sites = module_of(node).calls.get(scope_of(node).name, ())
+            return any(_looks_compared(given, depth - 1) for call in sites for given in arguments_of(call))
         case ast.Name() | ast.Attribute() if depth:
             is_name = isinstance(node, ast.Name)
             targets = (scope_of(node).bindings if is_name else module_of(node).attributes).get(

@@ -48,6 +48,8 @@ def _entered(program: Program, value: Value) -> Values:
 
 
 def _is_used_as_tensor(node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute) and node.attr == "data":
+        return _is_used_as_tensor(node.value)
     if not isinstance(node, ast.Name):
         return False
     for binding in definitions(node):
@@ -57,7 +59,7 @@ def _is_used_as_tensor(node: ast.AST) -> bool:
         for read in reads(binding, node.id):
             call = method_called_on(read)
             name = last_name(call.func) if call and read is not node else ""
-            if _shows_tensor(name) or getattr(parent(read), "attr", "") == "is_cuda":
+            if _shows_tensor(name) or getattr(parent(read), "attr", "") in ("is_cuda", "grad"):
                 return True
     return False
 

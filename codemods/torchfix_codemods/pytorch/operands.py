@@ -130,7 +130,7 @@ def uses_sparse_tensors(program: Program) -> bool:
     project = program.project
     if "sparse" not in project.facts:
         words = ("sparse", "to_sparse", "to_sparse_csr", "sparse_coo_tensor", "sparse_csr_tensor")
-        pattern = re.compile(rb"^[^#]*(?:torch\.sparse|\.to_sparse|\bsparse\s*=\s*(?!False)\w)")
+        pattern = re.compile(rb"^[^#]*(?:(?<!scipy)\.(?:to_)?sparse|\bsparse\s*=(?![\s(]*False|=))")
         project.facts["sparse"] = any(any(project.matches(word, pattern)) for word in words)
     return bool(project.facts["sparse"])
 

@@ -227,13 +227,21 @@ def _is_the_librarys(program: Program, dotted: str, node: ast.AST) -> bool:
         return False
     key = ("patched", dotted)
     if key not in project.facts:
-        owner, last = ["", *dotted.split(".")][-2:]
-        owners = {"numpy": "(?:numpy|np)", "functional": "(?:functional|F)"}.get(owner, owner)
-        # Few lines assign an attribute of this name, so that part is looked for first.
-        assigned = project.matches(last, re.compile(rf"\.{re.escape(last)}\s*=[^=]".encode()))
-        whole = re.compile(rf"[^#]*\b{owners}\.{re.escape(last)}\s*=[^=]".encode())
-        project.facts[key] = any(whole.match(found.string) for _, found in assigned)
+        project.facts[key] = _is_patched(program, dotted)
     return not project.facts[key]
+
+
+def _is_patched(program: Program, dotted: str) -> bool:
+    project, last = program.project, dotted.rpartition(".")[2]
+    assigns = re.compile(rb"(?<!self)\.%s\s*=[^=]" % re.escape(last.encode()))
+    packages = frozenset({dotted.partition(".")[0]})
+    for path in dict.fromkeys(path for path, _ in project.matches(last, assigns)):
+        module = project.module(path)
+        for node in module.attributes.get(last, ()) if module else ():
+            owner = resolve(program, node.value, packages) if isinstance(node.ctx, ast.Store) else None
+            if owner and canonical(f"{owner.name}.{last}") == dotted:
+                return True
+    return False
 
 
 def type_test_of(program: Program, dotted: str) -> ast.AST | None:

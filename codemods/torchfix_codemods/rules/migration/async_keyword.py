@@ -9,7 +9,7 @@ from torchfix_codemods.rule import Report, rule, safe
 from torchfix_codemods.source.lowering import ASYNC_METHODS, LOWERED_ASYNC
 
 
-@rule("TOR049", "async-keyword", Severity.CRASH, errors=["async=True) ... SyntaxError"])
+@rule("TOR049", "async-keyword", Severity.CRASH, errors=["SyntaxError: invalid syntax"])
 def async_keyword(context: Context) -> Iterator[Report]:
     """A copy to the GPU is given `async=`, a reserved word from Python 3.7 on.
 

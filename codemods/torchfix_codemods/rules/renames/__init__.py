@@ -115,7 +115,7 @@ def renamed_uses(context: Context, table: Table, *, bare: bool) -> Iterator[Repo
     for old in references(context.program, table.names):
         if not old.is_bare or (bare and old.call):
             message = row_message(old.name, table[old.name])
-            yield Report(old.node, message, reference_repair(context, table, old))
+            yield Report((bare and old.call) or old.node, message, reference_repair(context, table, old))
 
 
 def renamed(context: Context, table: Table) -> Iterator[Report]:

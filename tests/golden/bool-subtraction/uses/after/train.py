@@ -8,3 +8,10 @@ def invert(given, lengths):
     weights = 1.0 - scores.gt(0.5).float()
     count = (1 - valid.byte()) + (1 - (scores > 0).byte())
     return scores.masked_fill(padding, 0) * weights, scores.masked_fill(given == 0, 0), count
+
+
+def weigh(losses, ignored):
+    return losses * (~ignored).float()
+
+
+weigh(torch.rand(3), torch.rand(3) > 0.5)

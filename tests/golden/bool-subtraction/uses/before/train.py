@@ -8,3 +8,10 @@ def invert(given, lengths):
     weights = 1.0 - scores.gt(0.5)
     count = (1 - valid) + (1 - (scores > 0))
     return scores.masked_fill(padding, 0) * weights, scores.masked_fill(1 - given, 0), count
+
+
+def weigh(losses, ignored):
+    return losses * (1 - ignored).float()
+
+
+weigh(torch.rand(3), torch.rand(3) > 0.5)

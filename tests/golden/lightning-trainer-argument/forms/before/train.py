@@ -8,6 +8,7 @@ def build(args, callback):
         pl.Trainer(gpus=[0, 1], accelerator="ddp"),
         pl.Trainer(gpus=args.gpus, distributed_backend="ddp", progress_bar_refresh_rate=args.rate),
         pl.Trainer(gpus=torch.cuda.device_count(), accelerator="auto", weights_summary=None),
+        pl.Trainer(gpus=1 if args.cuda else 0),
         pl.Trainer(accelerator="dp", checkpoint_callback=callback, track_grad_norm=2),
     ]
 
