@@ -23,7 +23,8 @@ def versions(rule):
 
 def page(rule):
     default = "on" if rule.on_by_default else "off"
-    return f"# {rule.code} {rule.name}\n\nSeverity `{rule.severity}`, {default} by default.{versions(rule)}\n\n{rule.manual}\n"
+    facts = f"Severity `{rule.severity}`, {default} by default.{versions(rule)}"
+    return f"# {rule.code} {rule.name}\n\n{facts}\n\n{rule.manual}\n"
 
 
 def index():
@@ -32,9 +33,10 @@ def index():
         for rule in all_rules()
     )
     return (
-        "# Rules\n\nThese pages are generated from the rules' docstrings; `torchfix explain RULE` shows the same text.\n"
-        "Rules of severity `style` run only when selected.\n\n| Code | Name | Severity | Finds |\n|---|---|---|---|\n"
-        + rows
+        "# Rules\n\nThese pages are generated from the rules' docstrings; "
+        "`torchfix explain RULE` shows the same text.\n"
+        "Rules of severity `style` run only when selected.\n\n"
+        "| Code | Name | Severity | Finds |\n|---|---|---|---|\n" + rows
     )
 
 
