@@ -45,7 +45,7 @@ def _torchfix(_version: Version = False) -> None:
 
 
 def _is_bare(arguments: Sequence[str]) -> bool:
-    """`torchfix PATH...` has no command. A word that is neither a command nor a path is a mistyped command."""
+    """`torchfix PATH...` has no command. A word that is no command and no path is a mistyped command."""
     if not arguments or arguments[0] in (*(command.__name__ for command in _COMMANDS), "-h", "--help"):
         return False
     first = arguments[0]
