@@ -1,7 +1,7 @@
 """Who calls a function, builds a class or reads an attribute."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from torchfix_codemods.analysis import classes, uses, values
@@ -14,6 +14,7 @@ from torchfix_codemods.analysis.search import CALLED, MAX_FILES_FOLLOWED, calls_
 from torchfix_codemods.analysis.syntax import is_self, method_around
 
 _MAX_CALLERS = 16
+_CALLER_LEVELS = 3
 
 Site = tuple[ast.Call, Frame | None]
 
@@ -151,15 +152,16 @@ def functions_in(program: Program, node: ast.expr, frame: Frame | None) -> list[
     return [value for value in values.values_of(program, node, frame) if isinstance(value, Function)]
 
 
-def with_callers(program: Program, functions: list[Scope], levels: int = 3) -> Iterator[Scope]:
-    """The functions, then those that call them, and so on outwards."""
+def with_callers(
+    program: Program, functions: list[Scope], is_open: Callable[[Scope], bool]
+) -> Iterator[Scope]:
+    """The functions, then those that call the open ones among them, and so on outwards."""
     seen = set(functions)
-    for level in range(levels + 1):
+    for level in range(_CALLER_LEVELS + 1):
         yield from functions
-        if level < levels:
-            sites = (
-                site for inner in functions if inner.is_function for site in callers_of(program, inner).frames
-            )
+        if level < _CALLER_LEVELS:
+            inner = (scope for scope in functions if scope.is_function and is_open(scope))
+            sites = (site for scope in inner for site in callers_of(program, scope).frames)
             outer = distinct(scope_of(site.call) for site in sites if site.call)
             functions = [scope for scope in outer if scope not in seen]
             seen.update(functions)

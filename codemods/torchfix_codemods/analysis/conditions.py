@@ -3,6 +3,7 @@
 import ast
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.syntax import block_of, path_of, position
@@ -19,11 +20,11 @@ class Condition:
     holds: bool
     test: ast.expr = field(compare=False)
 
-    @property
+    @cached_property
     def opposite(self) -> "Condition":
         return Condition(self.text, not self.holds, self.test)
 
-    @property
+    @cached_property
     def reads(self) -> set[str]:
         return {path for node in ast.walk(self.test) if (path := path_of(node))}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from torchfix_codemods.analysis.flow import Flow, Way, point_of
 from torchfix_codemods.analysis.index import Scope, parent, scope_of
-from torchfix_codemods.analysis.syntax import comprehension_binding, path_of, position
+from torchfix_codemods.analysis.syntax import comprehension_binding, path_of, position, root_of
 
 
 class Reaching(NamedTuple):
@@ -124,6 +124,13 @@ def definitions(name: ast.Name) -> tuple[ast.AST, ...]:
         home = defining_scope(name.id, scope.outer)
     outer = home.bindings[name.id] if home else ()
     return (*outer, *_shared_bindings(name.id, home or scope.module.scope))
+
+
+def is_local(node: ast.expr) -> bool:
+    """The expression starts at a variable that its own function assigns, and is not handed."""
+    root, scope = root_of(node), scope_of(node)
+    bindings = scope.bindings.get(root.id) if isinstance(root, ast.Name) else None
+    return bool(bindings) and not any(isinstance(binding, ast.arg) for binding in bindings or ())
 
 
 def _shared_bindings(name: str, home: Scope) -> list[ast.AST]:

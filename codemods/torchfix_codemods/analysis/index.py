@@ -23,6 +23,8 @@ class Scope:
         self.name: str = getattr(node, "name", "")
         self.is_class = isinstance(node, ast.ClassDef)
         self.is_function = outer is not None and not self.is_class
+        # The class of which this function is a method.
+        self.owner: Scope | None = outer if self.is_function and outer and outer.is_class else None
         self.is_generator = False
         # A binding is a stored Name, an arg, an alias, a def, a class, a handler or a match capture.
         self.bindings: dict[str, list[ast.AST]] = {}
@@ -37,11 +39,6 @@ class Scope:
 
     def __repr__(self) -> str:
         return f"<{self.module.path.name}:{self.name}>"
-
-    @property
-    def owner(self) -> "Scope | None":
-        """The class of which this function is a method."""
-        return self.outer if self.is_function and self.outer and self.outer.is_class else None
 
     def walk(self) -> Iterator["Scope"]:
         yield self

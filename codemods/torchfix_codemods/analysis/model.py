@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from torchfix_codemods.analysis.index import Scope
 
@@ -46,34 +46,33 @@ def frame_of(scope: Scope, frame: Frame | None) -> Frame | None:
     return frame
 
 
-@dataclass(frozen=True, slots=True)
-class External:
+# Named tuples hash several times faster than dataclasses. No two kinds of value have fields of the same
+# types, so values of different kinds are never equal.
+
+
+class External(NamedTuple):
     """Something imported from outside the project, or a builtin, by its dotted name."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Namespace:
+class Namespace(NamedTuple):
     """A module or package of the project, by its path without suffix."""
 
     place: Path
 
 
-@dataclass(frozen=True, slots=True)
-class Function:
+class Function(NamedTuple):
     scope: Scope
     receiver: "Value | None" = None
     closure: Frame | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Class:
+class Class(NamedTuple):
     scope: Scope
 
 
-@dataclass(frozen=True, slots=True)
-class Instance:
+class Instance(NamedTuple):
     """Without a `call`, this is `self` in a method whose object could have been built anywhere."""
 
     cls: Scope
@@ -81,16 +80,14 @@ class Instance:
     frame: Frame | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Made:
+class Made(NamedTuple):
     """The result of a literal, an operator, or a call that leaves the project."""
 
     node: ast.AST
     frame: Frame | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(NamedTuple):
     """An attribute's name, as a key."""
 
     name: str
@@ -100,16 +97,14 @@ class Field:
 Key = Field | str | int | None
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     """An attribute or item of a value whose inside cannot be seen."""
 
     whole: "Value"
     key: Key
 
 
-@dataclass(frozen=True, slots=True)
-class Given:
+class Given(NamedTuple):
     """An argument from a caller that cannot be seen."""
 
     parameter: ast.arg

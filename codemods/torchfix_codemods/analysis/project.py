@@ -11,7 +11,8 @@ from torchfix_codemods.source.file import MAX_CODE_BYTES, Source, Unreadable, ch
 # A tree and its index take about 40 times the size of the source.
 _PARSED_BYTES_KEPT = 14 * 2**20
 # Scanning every file for a name is cheaper than indexing all names until about this many searches.
-_SCANS_BEFORE_INDEXING = 40
+_SCANS_BEFORE_INDEXING = 50
+_STAND_IN = b"the_name_searched_for"
 _WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else 32 for byte in range(256))
 
 
@@ -75,7 +76,7 @@ class Project:
         if name not in self._mentions:
             word = name.encode()
             if len(self._mentions) < _SCANS_BEFORE_INDEXING:
-                found = [path for path, data in self._searchable.items() if _has_word(data, word)]
+                found = [path for path, data in self._searchable.items() if _find_word(data, word) >= 0]
             else:
                 found = self._word_index.get(word, [])
             self._mentions[name] = found
@@ -130,10 +131,14 @@ class Project:
         """The files with a line that holds `name` and matches the pattern, in which `%s` stands for it."""
         known = self._matched.setdefault((name, pattern), {})
         paths = self.mentioning(name) if among is None else list(among)
+        # Compiling the pattern anew for each name would take longer than the search.
+        search, word = re.compile(pattern.replace(b"%s", _STAND_IN)).search, name.encode()
         for path in paths:
             if path not in known:
-                compiled = re.compile(pattern.replace(b"%s", re.escape(name.encode())))
-                known[path] = any(map(compiled.search, self._lines_with(name, path)))
+                lines = self._lines_with(name, path)
+                if b"%s" in pattern:
+                    lines = (_with_stand_in(line, word) for line in lines)
+                known[path] = any(map(search, lines))
         return [path for path in paths if known[path]]
 
     def matches(self, name: str, pattern: re.Pattern[bytes]) -> Iterator[tuple[Path, re.Match[bytes]]]:
@@ -145,21 +150,29 @@ class Project:
 
     def _lines_with(self, name: str, path: Path) -> Iterator[bytes]:
         word, data = name.encode(), self._searchable[path]
-        at = data.find(word)
+        at = _find_word(data, word)
         while at >= 0:
             end = data.find(b"\n", at)
             end = len(data) if end < 0 else end
             yield data[data.rfind(b"\n", 0, at) + 1 : end]
-            at = data.find(word, end)
+            at = _find_word(data, word, end)
 
 
-def _has_word(data: bytes, word: bytes) -> bool:
-    start = data.find(word)
+def _with_stand_in(line: bytes, word: bytes) -> bytes:
+    at = _find_word(line, word)
+    while at >= 0:
+        line = line[:at] + _STAND_IN + line[at + len(word) :]
+        at = _find_word(line, word, at + len(_STAND_IN))
+    return line
+
+
+def _find_word(data: bytes, word: bytes, start: int = 0) -> int:
+    start = data.find(word, start)
     while start >= 0:
         end = start + len(word)
         before = data[start - 1] if start else 32
         after = data[end] if end < len(data) else 32
         if _WORDS_ONLY[before] == 32 and _WORDS_ONLY[after] == 32:
-            return True
+            break
         start = data.find(word, end)
-    return False
+    return start

@@ -142,9 +142,10 @@ def positional_parameters(scope: Scope) -> list[ast.arg]:
 
 def self_parameter(scope: Scope) -> ast.arg | None:
     """The parameter of a method that receives the instance."""
-    if scope.owner is None or decorators(scope) & {"staticmethod", "classmethod"}:
-        return None
-    return next(iter(positional_parameters(scope)), None)
+    if "self" not in scope.memo:
+        is_bound = scope.owner is not None and not decorators(scope) & {"staticmethod", "classmethod"}
+        scope.memo["self"] = next(iter(positional_parameters(scope)), None) if is_bound else None
+    return scope.memo["self"]  # type: ignore[no-any-return]
 
 
 def method_around(node: ast.AST) -> Scope | None:

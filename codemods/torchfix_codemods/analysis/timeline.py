@@ -1,7 +1,7 @@
 """The order of calls and statements in a function, with the helpers that matter inlined."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -17,6 +17,9 @@ from torchfix_codemods.analysis.syntax import arguments_of, loops_around, path_o
 from torchfix_codemods.analysis.values import callees, can_enter
 
 _MAX_INLINED = 200
+
+# The parts of an expression that get steps of their own.
+Milestone = ast.Call | ast.IfExp | Comprehension
 
 
 class Kind(Enum):
@@ -52,6 +55,11 @@ class Step:
     @cached_property
     def guards(self) -> frozenset[Condition]:
         return frozenset(found for step in self.stack for found in guards(step.node))
+
+    @cached_property
+    def stored(self) -> set[str | None]:
+        """The variables that this step assigns."""
+        return set(map(path_of, stored_targets(self.node))) if self.kind is Kind.STATEMENT else set()
 
     @cached_property
     def loops(self) -> tuple[ast.stmt, ...]:
@@ -129,24 +137,29 @@ class Timeline:
     def _function(self, scope: Scope, frame: Frame | None, within: Step | None) -> tuple[Step, Step]:
         flow = Flow.of(scope)
         spans: dict[ast.AST, tuple[Step, Step]] = {}
-        for point in sorted({flow.entry, flow.exit, *flow.before, *flow.after}, key=position):
+        for point, milestones in _points(scope):
             first = last = self._add(Kind.JOIN, point, frame, within)
             if not isinstance(point, Mark):
-                for expression in _evaluated_at(point):
-                    last = self._expression(expression, last)
+                for milestone in milestones:
+                    last = self._milestone(milestone, last)
                 last = self._add(Kind.STATEMENT, point, frame, within, last)
             spans[point] = first, last
         for point, arrows in flow.after.items():
             for arrow in arrows:
-                if arrow.way in (Way.ONWARD, Way.REPEAT):
+                if arrow.way is Way.ONWARD or arrow.way is Way.REPEAT:
                     known = conditions(arrow.test, arrow.outcome) if arrow.test else ()
                     _connect(spans[point][1], spans[arrow.target][0], known, arrow.way is Way.REPEAT)
         return spans[flow.entry][0], spans[flow.exit][1]
 
-    def _expression(self, node: ast.AST, last: Step) -> Step:
+    def _expression(self, node: ast.expr, last: Step) -> Step:
+        for milestone in _milestones([node], []):
+            last = self._milestone(milestone, last)
+        return last
+
+    def _milestone(self, node: Milestone, last: Step) -> Step:
         frame, within = last.frame, last.within
-        if isinstance(node, ast.Name | ast.Constant | ast.Lambda):
-            return last
+        if isinstance(node, ast.Call):
+            return self._call(node, last)
         if isinstance(node, ast.IfExp):
             tested = self._expression(node.test, last)
             ends = []
@@ -155,19 +168,14 @@ class Timeline:
                 _connect(tested, begin, conditions(node.test, branch is node.body))
                 ends.append(self._expression(branch, begin))
             return self._add(Kind.JOIN, node, frame, within, *ends)
-        if isinstance(node, Comprehension):
-            for clause in node.generators:
-                last = self._expression(clause.iter, last)
-            begin = last = self._add(Kind.JOIN, node, frame, within, last)
-            for part in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
-                last = self._expression(part, last)
-            last = self._add(Kind.JOIN, node, frame, within, last)
-            _connect(last, begin, repeats=True)
-            return last
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.expr | ast.keyword):
-                last = self._expression(child, last)
-        return self._call(node, last) if isinstance(node, ast.Call) else last
+        for clause in node.generators:
+            last = self._expression(clause.iter, last)
+        begin = last = self._add(Kind.JOIN, node, frame, within, last)
+        for part in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
+            last = self._expression(part, last)
+        last = self._add(Kind.JOIN, node, frame, within, last)
+        _connect(last, begin, repeats=True)
+        return last
 
     def _call(self, call: ast.Call, last: Step) -> Step:
         frame, within = last.frame, last.within
@@ -219,6 +227,28 @@ def _connect(first: Step, second: Step, known: tuple[Condition, ...] = (), repea
     second.before.append(Link(first, known, repeats))
 
 
+def _points(scope: Scope) -> list[tuple[ast.AST, list[Milestone]]]:
+    """The points of the scope's flow, in order, with what is evaluated at each."""
+    if "points" not in scope.memo:
+        flow = Flow.of(scope)
+        points = sorted({flow.entry, flow.exit, *flow.before, *flow.after}, key=position)
+        scope.memo["points"] = [(point, _milestones(_evaluated_at(point), [])) for point in points]
+    return scope.memo["points"]  # type: ignore[no-any-return]
+
+
+def _milestones(nodes: Iterable[ast.AST], found: list[Milestone]) -> list[Milestone]:
+    for node in nodes:
+        if isinstance(node, ast.IfExp | Comprehension):
+            found.append(node)
+        elif isinstance(node, ast.Call):
+            _milestones((node.func, *node.args, *node.keywords), found).append(node)
+        elif isinstance(node, ast.Attribute | ast.keyword):
+            _milestones((node.value,), found)
+        elif isinstance(node, ast.expr) and not isinstance(node, ast.Name | ast.Constant | ast.Lambda):
+            _milestones(ast.iter_child_nodes(node), found)
+    return found
+
+
 def _evaluated_at(point: ast.AST) -> list[ast.expr]:
     match point:
         case ast.If() | ast.While():
@@ -238,10 +268,11 @@ def cross(link: Link, assumed: frozenset[Condition]) -> frozenset[Condition] | N
     """What still holds after following a link; None if the link contradicts what is assumed."""
     if not assumed:
         return assumed
-    if any(condition.opposite in assumed for condition in link.conditions):
-        return None
+    for condition in link.conditions:
+        if condition.opposite in assumed:
+            return None
     if link.repeats:
         assumed = frozenset(kept for kept in assumed if "(" not in kept.text)
-    if link.step.kind is Kind.STATEMENT and (stored := set(map(path_of, stored_targets(link.step.node)))):
-        return frozenset(kept for kept in assumed if not stored & kept.reads)
+    if stored := link.step.stored:
+        return assumed.difference([kept for kept in assumed if not stored.isdisjoint(kept.reads)])
     return assumed

@@ -169,11 +169,14 @@ def callees(program: Program, call: ast.Call, frame: Frame | None) -> tuple[Fram
 
 
 def _targets(program: Program, call: ast.Call, frame: Frame | None) -> Values:
-    function = call.func
-    if isinstance(function, ast.Attribute) and function.attr in program.library.plain_methods:
-        if not may_be_imported(function) and not is_self(root_of(function)):
-            return ()
-    return objects_of(program, function, frame)
+    return () if is_plain_method(program, call.func) else objects_of(program, call.func, frame)
+
+
+def is_plain_method(program: Program, function: ast.expr) -> bool:
+    """A method such as `x.view`, which is taken to be the library's whatever `x` is."""
+    if not isinstance(function, ast.Attribute) or function.attr not in program.library.plain_methods:
+        return False
+    return not may_be_imported(function) and not is_self(root_of(function))
 
 
 def may_be_imported(function: ast.expr) -> bool:

@@ -4,31 +4,47 @@ import ast
 from functools import partial
 
 from torchfix_codemods.analysis.callers import varies, with_callers
-from torchfix_codemods.analysis.definitions import reads
+from torchfix_codemods.analysis.containers import ADDERS
+from torchfix_codemods.analysis.definitions import is_local, reads, stores
 from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Field, Made, Part, Value, Values, call_of, distinct
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import path_of
 from torchfix_codemods.analysis.timeline import Step, Timeline
 from torchfix_codemods.analysis.uses import follow
-from torchfix_codemods.analysis.values import objects_of, unwrapped, values_of
-from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS, Overlap, overlap, under
+from torchfix_codemods.analysis.values import is_plain_method, objects_of, unwrapped, values_of
+from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS, Overlap, differentiated, overlap, under
 from torchfix_codemods.pytorch.ddp.wraps import Wrapper
 
 
 @query(cycle=None)
 def double_forward(program: Program, wrapper: Wrapper) -> Overlap | None:
     calling = distinct(scope_of(call) for call in _calls(program, wrapper))
-
-    def matters(scope: Scope) -> bool:
-        return scope in calling or any(last_name(call.func) in BACKWARD_CALLS for call in scope.calls)
-
     hook = scope_of(wrapper.source) if isinstance(wrapper.source, ast.arg) else None
-    for root in [hook] if hook and calling else with_callers(program, list(calling)):
-        timeline = Timeline(program, root, None, matters)
-        if found := _search(program, timeline, wrapper, returns_loss=hook is not None):
-            return found
+    for root in [hook] if hook and calling else with_callers(program, list(calling), _may_share_graph):
+        timeline = _timeline(program, root, frozenset(calling))
+        if hook or any(differentiated(step) for step, _ in timeline.calls()):
+            if found := _search(program, timeline, wrapper, returns_loss=hook is not None):
+                return found
     return None
+
+
+def _may_share_graph(function: Scope) -> bool:
+    """False for one that differentiates its own results, and keeps them to itself."""
+    if function.returns or function.is_generator or function.shared_names or not _runs_backward(function):
+        return True
+    kept_in = [target for targets in stores(function).values() for target in targets]
+    kept_in += [call.func for call in function.calls if last_name(call.func) in (*ADDERS, "extend", "update")]
+    return not all(isinstance(node, ast.expr) and is_local(node) for node in kept_in)
+
+
+def _runs_backward(scope: Scope) -> bool:
+    return any(last_name(call.func) in BACKWARD_CALLS for call in scope.calls)
+
+
+@query(cycle=None)
+def _timeline(program: Program, root: Scope, calling: frozenset[Scope]) -> Timeline:
+    return Timeline(program, root, None, lambda scope: scope in calling or _runs_backward(scope))
 
 
 def _calls(program: Program, wrapper: Wrapper) -> list[ast.Call]:
@@ -71,6 +87,8 @@ def _search(program: Program, timeline: Timeline, wrapper: Wrapper, returns_loss
     }
     for step, call in timeline.calls():
         callee = _callee(call)
+        if is_plain_method(program, callee):
+            continue
         if found := _wrappers_in(program, values_of(program, callee, step.frame), wrapper):
             through[step] = callee, found
         elif isinstance(callee, ast.Attribute) and callee.attr == "module":

@@ -116,6 +116,9 @@ def _has_own_constructor(program: Program, call: ast.Call) -> bool:
 
 
 def _set_afterwards(program: Program, call: ast.Call) -> Argument | None:
+    name = BROADCAST.name
+    if name not in program.checked.attributes and not program.project.matching(name, rb"\.\s*%s\b"):
+        return None
     for use in follow(program, call, None, True).uses:
         attribute = parent(use.node)
         if last_name(attribute) == BROADCAST.name and isinstance(statement := parent(attribute), ast.Assign):

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from functools import cached_property
 
 from torchfix_codemods.analysis.callers import varies
 from torchfix_codemods.analysis.definitions import definitions
@@ -19,7 +20,7 @@ from torchfix_codemods.analysis.model import (
 )
 from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import is_self, receiver_of
+from torchfix_codemods.analysis.syntax import is_self, path_of, receiver_of
 from torchfix_codemods.analysis.values import names_of, objects_of, values_of
 from torchfix_codemods.pytorch.names import last_part, origins
 from torchfix_codemods.pytorch.signatures import is_constant
@@ -48,13 +49,14 @@ class Subject:
     frame: Frame | None
     objects: Values
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return ast.unparse(self.node)
+        return path_of(self.node) or ast.unparse(self.node)
 
     def may_be(self, other: "Subject") -> bool:
-        same_name = self.frame == other.frame and self.text == other.text
-        return same_name or not set(self.objects).isdisjoint(other.objects)
+        if not set(self.objects).isdisjoint(other.objects):
+            return True
+        return self.frame == other.frame and self.text == other.text
 
     def must_be(self, other: "Subject") -> bool:
         if not self.objects or set(self.objects) != set(other.objects):
@@ -115,17 +117,21 @@ def first_arguments(found: Subject, name: str) -> list[tuple[ast.expr, Frame | N
     return [(node, frame) for node, frame in given if node is not None]
 
 
-def owners(program: Program, parameters: ast.AST, frame: Frame | None, depth: int = 0) -> list[Subject]:
+def owners(program: Program, parameters: ast.AST, frame: Frame | None) -> list[Subject]:
     """The models whose `.parameters()` go into this expression."""
-    found = []
-    for node in ast.walk(parameters):
-        if isinstance(node, ast.Attribute) and node.attr in ("parameters", "named_parameters"):
-            found.append(subject(program, node.value, frame))
-        elif depth < 3 and isinstance(node, ast.Name | ast.Attribute) and _may_hold_parameters(node):
-            for value in values_of(program, node, frame):
-                if isinstance(value, Made):
-                    found += owners(program, value.node, value.frame, depth + 1)
-    return found
+    found: dict[Subject, None] = {}
+    depths = {Made(parameters, frame): 0}
+    pending = list(depths)
+    for source in pending:
+        for node in ast.walk(source.node):
+            if isinstance(node, ast.Attribute) and node.attr in ("parameters", "named_parameters"):
+                found[subject(program, node.value, source.frame)] = None
+            elif depths[source] < 3 and isinstance(node, ast.Name | ast.Attribute):
+                for value in values_of(program, node, source.frame) if _may_hold_parameters(node) else ():
+                    if isinstance(value, Made) and value not in depths:
+                        depths[value] = depths[source] + 1
+                        pending.append(value)
+    return list(found)
 
 
 def _may_hold_parameters(node: ast.Name | ast.Attribute) -> bool:

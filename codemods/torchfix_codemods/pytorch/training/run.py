@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.callers import with_callers
+from torchfix_codemods.analysis.definitions import is_local
 from torchfix_codemods.analysis.index import Scope, last_name, scope_of
 from torchfix_codemods.analysis.model import distinct
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import arguments_of, is_self, path_of, receiver_of
 from torchfix_codemods.analysis.timeline import Kind, Step, Timeline
 from torchfix_codemods.analysis.values import callees, objects_of
+from torchfix_codemods.pytorch.autograd import BACKWARD_CALLS
 from torchfix_codemods.pytorch.models import is_lightning, is_model
 from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS, plain
@@ -54,6 +56,7 @@ class Run:
     def __init__(self, program: Program, root: Scope) -> None:
         self.program = program
         self.timeline = Timeline(program, root, None, touches_gradients)
+        self._feeding: dict[tuple[Event, bool], list[Event]] = {}
         found = [event for step in self.timeline.steps if (event := classify(program, step))]
         self.optimizers = self._optimizers(found)
         self._owners = {step: optimizer for optimizer, step in self.steps()}
@@ -187,6 +190,11 @@ class Run:
 
     def feeding(self, event: Event, *, backward: bool = True) -> list[Event]:
         """The unbroken run of backward passes next to this event, within one iteration, in order."""
+        if (event, backward) not in self._feeding:
+            self._feeding[event, backward] = self._backward_passes(event, backward)
+        return self._feeding[event, backward]
+
+    def _backward_passes(self, event: Event, backward: bool) -> list[Event]:
         found: list[Event] = []
         pending = [event]
         for start in pending:
@@ -256,4 +264,13 @@ def runs(program: Program) -> tuple[Run, ...]:
     functions = distinct(
         scope_of(call) for call in direct if last_name(call.func) != "step" or len(call.args) < 2
     )
-    return tuple(Run(program, root) for root in with_callers(program, list(functions)))
+    return tuple(Run(program, root) for root in with_callers(program, list(functions), _is_part))
+
+
+def _is_part(function: Scope) -> bool:
+    """False for a whole routine: one that runs backward, and steps only objects of its own."""
+    events = [call for call in function.calls if last_name(call.func) in EVENT_CALLS]
+    updates = [call for call in events if last_name(call.func) in ("step", "zero_grad")]
+    names = {last_name(call.func) for call in events}
+    is_whole = "step" in names and not names.isdisjoint(BACKWARD_CALLS) and not function.shared_names
+    return not (is_whole and all(is_local(call.func) and not call.args for call in updates))
