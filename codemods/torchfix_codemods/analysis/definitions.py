@@ -110,6 +110,13 @@ def defining_scope(name: str, scope: Scope) -> Scope | None:
 
 def definitions(name: ast.Name) -> tuple[ast.AST, ...]:
     """The bindings that this read of a name can see."""
+    memo = scope_of(name).memo
+    if name not in memo:
+        memo[name] = _definitions(name)
+    return memo[name]  # type: ignore[no-any-return]
+
+
+def _definitions(name: ast.Name) -> tuple[ast.AST, ...]:
     scope = scope_of(name)
     if name.id in scope.comprehension_names and (target := comprehension_binding(name)):
         return (target,)

@@ -114,6 +114,9 @@ _CHILD_FIELDS = _ChildFields()
 class _Indexer:
     def __init__(self, module: Module) -> None:
         self.module = module
+        self.calls, self.attributes = module.calls, module.attributes
+        # Once these nodes are cleared, nothing holds the names and constants below them.
+        self.remember = module.nodes.append
         self.special: dict[type, Any] = {
             ast.FunctionDef: self.function,
             ast.AsyncFunctionDef: self.function,
@@ -141,6 +144,13 @@ class _Indexer:
         node._parent = holder
         node._scope = scope
         kind = type(node)
+        while kind is ast.Attribute:
+            self.remember(node)
+            self.attributes[node.attr].append(node)
+            holder, node = node, node.value
+            node._parent = holder
+            node._scope = scope
+            kind = type(node)
         if kind is ast.Name:
             table: Any = scope.loads if type(node.ctx) is ast.Load else scope.bindings
             if node.id in table:
@@ -150,25 +160,24 @@ class _Indexer:
             return
         if kind is ast.Constant:
             return
-        # Once these are cleared, nothing holds the names and constants below them.
-        self.module.nodes.append(node)
-        if kind is ast.Attribute:
-            self.module.attributes[node.attr].append(node)
-            self.visit(node.value, node, scope)
-            return
+        self.remember(node)
         if kind is ast.Call:
             scope.calls.append(node)
-            self.module.calls[last_name(node.func)].append(node)
-        elif kind in self.special and self.special[kind](node, scope):
-            return
-        for field in _CHILD_FIELDS[kind]:
-            child = getattr(node, field)
-            if type(child) is list:
-                for item in child:
-                    if item is not None:
-                        self.visit(item, node, scope)
-            elif child is not None:
-                self.visit(child, node, scope)
+            self.calls[last_name(node.func)].append(node)
+            self.visit(node.func, node, scope)
+            for item in node.args:
+                self.visit(item, node, scope)
+            for item in node.keywords:
+                self.visit(item, node, scope)
+        elif kind not in self.special or not self.special[kind](node, scope):
+            for field in _CHILD_FIELDS[kind]:
+                child = getattr(node, field)
+                if type(child) is list:
+                    for item in child:
+                        if item is not None:
+                            self.visit(item, node, scope)
+                elif child is not None:
+                    self.visit(child, node, scope)
 
     # Each handler returns True when it has visited the node's children itself.
 

@@ -17,6 +17,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _MAX_DEPTH = 120
+_NOT_ASKED = object()
 
 
 class Library(Protocol):
@@ -71,8 +72,8 @@ def query(
         def ask(program: Program, *args: Any) -> Any:
             key = (function, *args)
             memo = program.memo
-            if key in memo:
-                return memo[key]
+            if (answer := memo.get(key, _NOT_ASKED)) is not _NOT_ASKED:
+                return answer
             if program.depth > _MAX_DEPTH:
                 return limit(*args) if limit else cycle
             memo[key] = cycle

@@ -12,6 +12,8 @@ from torchfix_codemods.source.file import MAX_CODE_BYTES, Source, Unreadable, ch
 _PARSED_BYTES_KEPT = 14 * 2**20
 # Scanning every file for a name is cheaper than indexing all names until about this many searches.
 _SCANS_BEFORE_INDEXING = 50
+# A run that has parsed this many files will get there.
+_FILES_BEFORE_INDEXING = 60
 _STAND_IN = b"the_name_searched_for"
 _WORDS_ONLY = bytes(byte if chr(byte).isalnum() or byte == 95 or byte > 127 else 32 for byte in range(256))
 
@@ -75,7 +77,7 @@ class Project:
         """The files in which `name` stands as a whole word."""
         if name not in self._mentions:
             word = name.encode()
-            if len(self._mentions) < _SCANS_BEFORE_INDEXING:
+            if len(self._mentions) < _SCANS_BEFORE_INDEXING and len(self._modules) < _FILES_BEFORE_INDEXING:
                 found = [path for path, data in self._searchable.items() if _find_word(data, word) >= 0]
             else:
                 found = self._word_index.get(word, [])

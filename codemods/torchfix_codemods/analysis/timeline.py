@@ -14,7 +14,7 @@ from torchfix_codemods.analysis.index import Comprehension, Scope
 from torchfix_codemods.analysis.model import Frame
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import arguments_of, loops_around, path_of, position, stored_targets
-from torchfix_codemods.analysis.values import callees, can_enter
+from torchfix_codemods.analysis.values import callees, can_enter, is_plain_method
 
 _MAX_INLINED = 200
 
@@ -193,7 +193,7 @@ class Timeline:
         return self._add(Kind.CALL, call, frame, within, last)
 
     def _callbacks(self, call: ast.Call, frame: Frame | None) -> Iterator[Frame]:
-        for given in arguments_of(call):
+        for given in () if is_plain_method(self.program, call.func) else arguments_of(call):
             if isinstance(given, ast.Name | ast.Lambda):
                 for function in functions_in(self.program, given, frame):
                     yield Frame(function.scope, None, frame, function.receiver, function.closure)

@@ -48,6 +48,9 @@ def _capped(found: Iterator[Value] | Values, node: ast.AST) -> Values:
 @query(cycle=(), limit=lambda node, frame: (Opaque(node),))
 def values_of(program: Program, node: ast.AST, frame: Frame | None) -> Values:
     """All that the expression can evaluate to, in this activation of its function or in any."""
+    if type(node) is ast.Name and len(bindings := definitions(node)) == 1:  # by far the commonest case
+        found = bound_to(program, bindings[0], frame and frame_of(scope_of(bindings[0]), frame))
+        return found if len(found) <= _MAX_VALUES else _capped(found, node)
     return _capped(_evaluate(program, node, frame), node)
 
 
@@ -80,8 +83,8 @@ def _evaluate(program: Program, node: ast.AST, frame: Frame | None) -> Iterator[
 
 
 def _member(program: Program, node: ast.Attribute | ast.Subscript, frame: Frame | None) -> Iterator[Value]:
-    path = path_of(node)
-    if path and path in stores(scope_of(node)):
+    stored = stores(scope_of(node))
+    if stored and (path := path_of(node)) and path in stored:
         local = reaching(path, node)
         for store in local.bindings:
             yield from bound_to(program, store, frame)
@@ -99,7 +102,9 @@ def _member(program: Program, node: ast.Attribute | ast.Subscript, frame: Frame 
 
 
 def parts(program: Program, wholes: Values, key: Key) -> Values:
-    return distinct(found for whole in wholes for found in _part(program, whole, key))
+    if len(wholes) == 1:
+        return _part(program, wholes[0], key)
+    return distinct([found for whole in wholes for found in _part(program, whole, key)])
 
 
 @query(cycle=())
@@ -129,7 +134,9 @@ def _unwrap(program: Program, value: Value) -> Values:
 
 
 def unwrapped(program: Program, wrappers: Values) -> Values:
-    return distinct(found for value in wrappers for found in _unwrap(program, value))
+    if len(wrappers) == 1:
+        return _unwrap(program, wrappers[0]) if isinstance(wrappers[0], Made | Part) else wrappers
+    return distinct([found for value in wrappers for found in _unwrap(program, value)])
 
 
 def objects_of(program: Program, node: ast.AST, frame: Frame | None) -> Values:

@@ -7,7 +7,7 @@ from torchfix_codemods.analysis.model import Field, Frame, Instance, Key, Made, 
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import arguments_of, call_taking, method_called_on, receiver_of
 from torchfix_codemods.analysis.values import callees, values_of
-from torchfix_codemods.pytorch.names import built_by, calls
+from torchfix_codemods.pytorch.names import built_by, called, calls, last_part
 from torchfix_codemods.pytorch.tensors import METADATA, OPERATIONS
 
 _RETURN_SELF = frozenset(
@@ -32,9 +32,9 @@ _BUILTIN_METHODS = frozenset(
 _PARALLEL = frozenset({"DistributedDataParallel", "DataParallel", "FullyShardedDataParallel"})
 # Functions that wrap their first argument, by package.
 _WRAP_FIRST = {
-    "torch.": _PARALLEL | {"compile", "script", "convert_sync_batchnorm", "ModuleList", "ModuleDict"},
-    "ray.": {"prepare_model", "prepare_optimizer"},
-    "apex.": {"DistributedDataParallel", "convert_syncbn_model"},
+    "torch": _PARALLEL | {"compile", "script", "convert_sync_batchnorm", "ModuleList", "ModuleDict"},
+    "ray": {"prepare_model", "prepare_optimizer"},
+    "apex": {"DistributedDataParallel", "convert_syncbn_model"},
 }
 # Accelerate, Fabric and apex return their arguments wrapped: one alone, or several as a tuple.
 _WRAP_EACH = frozenset(
@@ -97,8 +97,9 @@ def _wrapped(program: Program, call: ast.Call, frame: Frame | None) -> ast.expr 
         return receiver_of(call)
     if name in ("add_module", "register_module") and len(given) == 2:
         return given[1]
-    if given and any(calls(program, call, package, last, frame) for package, last in _WRAP_FIRST.items()):
-        return given[0]
+    for found in called(program, call, frame) if given else ():
+        if last_part(found) in _WRAP_FIRST.get(found.partition(".")[0], ()):
+            return given[0]
     each = wrapped_arguments(program, call, frame)
     return each[0] if len(each) == 1 else None
 

@@ -80,14 +80,14 @@ class Traveller(ABC):
             self.rank = its_rank
             self.found.escapes += trail.escapes
             self.found.stores += trail.stores
-            if self.found.moved:
-                break
             if not trail.complete or len(self.pending) > _MAX_DERIVED:
                 self.found.doubts.append(start)
                 break
             for use in trail.uses:
                 self.frame = use.frame
                 self.use(use)
+                if self.found.moved:  # nothing else about it matters then
+                    return self.found
         return self.found
 
     @abstractmethod

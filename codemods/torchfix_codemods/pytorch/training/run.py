@@ -111,9 +111,10 @@ class Run:
         if not self.optimizers or step.kind is Kind.ENTER or name in _BYSTANDERS:
             return False
         nodes = [node for node in (*arguments_of(call), receiver) if node is not None and path_of(node)]
-        given = [subject(self.program, node, step.frame) for node in nodes if not is_self(node)]
-        taken = any(one.may_be(optimizer.subject) for one in given for optimizer in self.optimizers)
-        return taken and self.is_unseen(step)
+        if not nodes or not self.is_unseen(step):
+            return False
+        given = (subject(self.program, node, step.frame) for node in nodes if not is_self(node))
+        return any(one.may_be(optimizer.subject) for one in given for optimizer in self.optimizers)
 
     def is_unseen(self, step: Step) -> bool:
         """A call of code that is neither the project's nor known to leave gradients alone."""
