@@ -18,6 +18,8 @@ _SINCE = {
 _NAMES = Names(_SINCE)
 # With any other keyword, the reentrant form raises.
 _ACCEPTED = (None, "function", "preserve_rng_state", "determinism_check", "early_stop")
+# It takes these too, as long as they have their default.
+_DEFAULTS = {"debug": "False", "context_fn": "noop_context_fn", "respect_saved_tensors_hooks": "None"}
 
 
 @rule(
@@ -42,7 +44,7 @@ def checkpoint_reentrant(context: Context) -> Iterator[Report]:
 
     Safe: `True` is what runs today. Changing it to `False` is left to you, because the block then runs with
     gradients enabled in the first pass too. A call that hands keywords to the block raises today, and gets
-    `False`, which accepts them.
+    `False`, which accepts them. That is unsafe for `debug=flag`, which runs today while the flag is off.
     """
     for old, call in calls_of(context.program, _NAMES):
         index = 3 if old.name.endswith("sequential") else None
@@ -59,8 +61,16 @@ def _add(context: Context, old: Reference, call: ast.Call, found: Answer) -> Pla
     require(context.target, _SINCE[old.name], "`use_reentrant=`")
     if found is Answer.UNKNOWN:
         raise Declined("the unpacked arguments may hold it already")
-    if not old.name.endswith("sequential") and any(item.arg not in _ACCEPTED for item in call.keywords):
+    others = [] if old.name.endswith("sequential") else list(filter(_is_refused, call.keywords))
+    if others:
         require(context.target, (1, 13), "a keyword for the block")
         description = "pass `use_reentrant=False`, the only form that takes these keywords"
-        return Plan(description, set_keyword(call, "use_reentrant", "False"))
+        may_run = all(item.arg in _DEFAULTS and not isinstance(item.value, ast.Constant) for item in others)
+        risk = "while they have their defaults, the reentrant form runs today" if may_run else ""
+        return Plan(description, set_keyword(call, "use_reentrant", "False"), risk)
     return Plan("pass `use_reentrant=True`", set_keyword(call, "use_reentrant", "True"))
+
+
+def _is_refused(item: ast.keyword) -> bool:
+    written = ast.unparse(item.value).rpartition(".")[2]
+    return item.arg not in _ACCEPTED and _DEFAULTS.get(item.arg or "") != written
