@@ -13,6 +13,8 @@ from torchfix_codemods.findings import Declined
 from torchfix_codemods.pytorch.references import Reference, type_test_of
 
 _DEFAULT_DTYPES = {"cuda": "float16", "cpu": "bfloat16"}
+# The short words are how Accelerate, Lightning and transformers are asked for an autocast.
+_OTHER_HALF = {"cuda": ("bfloat16", "bf16"), "cpu": ("float16", "fp16")}
 _DECORATORS_SINCE = (2, 4)
 
 
@@ -27,8 +29,7 @@ def _autocast(device: str, site: Site) -> Plan:
     spread = site.written()[len(site.call.args) :]
     arguments = [site.text(device), *site.passed(bound, *bound), *(c for c in spread if c.startswith("**"))]
     # The old class fixed the dtype, where the new one takes that of an autocast around it.
-    other = "bfloat16" if device == "cuda" else "float16"
-    may_inherit = bool(site.program.project.mentioning(other)) and "dtype" not in bound
+    may_inherit = "dtype" not in bound and any(map(site.program.project.mentioning, _OTHER_HALF[device]))
     risk = ""
     if may_inherit and literal(bound.get("enabled"), bool) is not False:
         if len(arguments) > len(bound) + 1:

@@ -2,6 +2,7 @@
 
 import ast
 
+from torchfix_codemods.analysis.definitions import definitions
 from torchfix_codemods.analysis.index import parent
 from torchfix_codemods.analysis.syntax import is_none, literal, path_of, statement_of
 from torchfix_codemods.edits.calls import (
@@ -12,13 +13,14 @@ from torchfix_codemods.edits.calls import (
     as_operand,
     choice,
     constant_flag,
+    given,
     only_result,
     picked,
     require,
     unpacked,
     visible_reads,
 )
-from torchfix_codemods.edits.expressions import code_of
+from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.edits.statements import insert_after
 from torchfix_codemods.findings import Declined
 from torchfix_codemods.pytorch.operands import is_number, is_sequence, may_have_effect, uses_sparse_tensors
@@ -88,7 +90,20 @@ def _svd(site: Site) -> Plan:
         return site.plan(
             description, code, extra=insert_after(statement_of(site.call), f"{name} = {name}.mH")
         )
+    if uses := _picked_from_variable(site):
+        transposed = (replace(parent(use), f"{use.id}.Vh.mH") for use in uses if picked(use, _SVD) == 2)
+        return site.plan(description, code, extra=[edit for edits in transposed for edit in edits])
     raise Declined("`torch.linalg.svd` returns V transposed; unpack the result into three variables first")
+
+
+def _picked_from_variable(site: Site) -> list[ast.Name]:
+    """The reads of `result = call`, if each takes one factor of this call's result."""
+    match parent(site.call):
+        case ast.Assign(targets=[target]):
+            uses = visible_reads(site.program, target) or []
+            if all(picked(use, _SVD) is not None and len(definitions(use)) == 1 for use in uses):
+                return uses
+    return []
 
 
 def _lu(site: Site) -> Plan:
@@ -139,6 +154,15 @@ def _triangular_solve(site: Site) -> Plan:
     return site.plan(description, code, only.node, only.edits, _reordering_risk(bound["input"], bound["A"]))
 
 
+def _nuclear_norm(site: Site, bound: dict[str, ast.expr]) -> Plan:
+    dim = given(bound, "dim")
+    if dim is not None and not isinstance(dim, ast.Tuple | ast.List):
+        raise Declined("`dim` may be None, which `torch.linalg.matrix_norm` refuses")
+    rest = site.passed(bound, *(["dim"] if dim else []), "keepdim", "out", "dtype")
+    arguments = [as_argument(bound["input"]), as_argument(bound["p"]), *rest]
+    return site.becomes("torch.linalg.matrix_norm", (2, 0), arguments)
+
+
 def _norm(site: Site) -> Plan:
     bound = site.bind("input p dim keepdim out dtype", 1)
     _refuse_sparse(site, "torch.linalg.vector_norm")
@@ -148,7 +172,7 @@ def _norm(site: Site) -> Plan:
     elif is_number(site.program, order):
         first = [as_argument(order) if order in site.positional else site.keyword("ord", order)]
     elif literal(order, str) == "nuc":
-        raise Declined('write `torch.linalg.matrix_norm(x, "nuc")`, which takes the last two dimensions')
+        return _nuclear_norm(site, bound)
     else:
         raise Declined('`p` may be "fro", "nuc" or None, which `torch.linalg.vector_norm` refuses')
     rest = site.passed(bound, "dim", "keepdim", "out", "dtype")

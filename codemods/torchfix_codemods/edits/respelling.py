@@ -108,6 +108,8 @@ def rename_import(program: Program, old: Imported, row: Rename) -> list[Edit]:
         or any(map(may_be_suppressed, uses_of(alias)))
     )
     if row.is_builtin:
+        if local == row.new and not keeps_name:
+            return remove_import(alias)
         if keeps_name:
             return replace_imported_name(alias, f"{local} = {Speller(program, alias, None).builtin(row.new)}")
         return [e for use in uses_of(alias) for e in _inline(program, use, row.new)] + remove_import(alias)

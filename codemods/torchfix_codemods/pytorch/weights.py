@@ -47,18 +47,23 @@ WEIGHTS = {
 _FAMILY = re.compile(r"\.(detection|segmentation|video|optical_flow|quantization)\.")
 
 MODELS = Names(["torchvision.models.*"])
+# They take the name of a classifier first, and load its weights.
+BACKBONES = tuple(
+    f"torchvision.models.detection.backbone_utils.{name}"
+    for name in ("resnet_fpn_backbone", "mobilenet_backbone")
+)
 
 
 def is_builder(dotted: str) -> bool:
     family, name = _key(dotted)
-    return ("" if family == "quantization" else family, name) in WEIGHTS
+    return dotted in BACKBONES or ("" if family == "quantization" else family, name) in WEIGHTS
 
 
 def legacy_weights(dotted: str, parameter: str) -> str:
     """The name of the weights that this flag selects in this builder; empty if there is no such one."""
     family, name = _key(dotted)
     if parameter == "pretrained":
-        return WEIGHTS.get((family, name), "")
+        return IMAGENET if dotted in BACKBONES else WEIGHTS.get((family, name), "")
     if family not in ("detection", "segmentation"):
         return ""
     return "IMAGENET1K_FEATURES" if name == "ssd300_vgg16" else IMAGENET

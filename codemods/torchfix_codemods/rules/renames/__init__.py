@@ -1,17 +1,16 @@
 """Rules about what is recognised by an imported name, and the reporting that they share."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 from torchfix_codemods.analysis.index import parent
-from torchfix_codemods.analysis.syntax import receiver_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.calls import Plan, Rewrite, Site, require
 from torchfix_codemods.edits.renames import may_be_suppressed
 from torchfix_codemods.edits.respelling import remove_module_import, rename_import, rename_reference
 from torchfix_codemods.findings import Declined, Edit
-from torchfix_codemods.pytorch.operands import is_tensor
 from torchfix_codemods.pytorch.references import (
     Imported,
     Names,
@@ -22,7 +21,6 @@ from torchfix_codemods.pytorch.references import (
     type_test_of,
 )
 from torchfix_codemods.pytorch.renames import Rename, Table
-from torchfix_codemods.pytorch.versions import is_version_guarded
 from torchfix_codemods.rule import Repair, Report, safe, unsafe
 
 Rewrites = Mapping[str, tuple[str, Rewrite]]
@@ -50,13 +48,12 @@ def call_repair(context: Context, rewrites: Rewrites, old: Reference) -> Repair 
     return rewritten(context, rewrite, old.call, old)
 
 
-def tensor_methods(context: Context, names: Sequence[str]) -> Iterator[tuple[ast.Call, str]]:
-    """The calls of these methods on what is known to be a tensor."""
-    for name in names:
-        for call in context.module.calls.get(name, ()):
-            receiver = receiver_of(call)
-            if receiver and is_tensor(context.program, receiver) and not is_version_guarded(call):
-                yield call, name
+def method_repair(context: Context, rewrite: Rewrite, call: ast.Call, is_sure: bool) -> Repair | str:
+    def plan() -> Plan:
+        found = rewrite(Site(context.program, context.target, call, None))
+        return found if is_sure else replace(found, risk="the receiver is taken to be a tensor")
+
+    return attempt(plan)
 
 
 def import_repair(

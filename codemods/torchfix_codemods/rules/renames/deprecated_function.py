@@ -1,13 +1,15 @@
 from collections.abc import Iterator
 
+from torchfix_codemods.analysis.index import last_name
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.amp import AMP, bare_decorator, is_bare_decorator
 from torchfix_codemods.edits.deprecated import REWRITES, WARNING_METHODS
 from torchfix_codemods.findings import Severity
+from torchfix_codemods.pytorch.receivers import tensor_methods
 from torchfix_codemods.pytorch.references import Names, is_handed_on, references
 from torchfix_codemods.pytorch.renames import DEPRECATED
 from torchfix_codemods.rule import Report, rule
-from torchfix_codemods.rules.renames import attempt, call_repair, renamed_uses, rewritten, tensor_methods
+from torchfix_codemods.rules.renames import attempt, call_repair, method_repair, renamed_uses
 
 _NAMES = Names(REWRITES)
 
@@ -58,7 +60,7 @@ def deprecated_function(context: Context) -> Iterator[Report]:
     | `range` | `arange`, with the end included and the same dtype |
     | `cholesky`, `qr`, `svd`, `lu`, `chain_matmul` | `torch.linalg`, with the old defaults and results |
     | `lu_solve`, `triangular_solve` | `torch.linalg`, with the matrix first |
-    | `norm` | `vector_norm`; no fix if `p` may be a string, or the project uses sparse tensors |
+    | `norm` | `vector_norm`, or `matrix_norm` for `"nuc"`; no fix for an unknown `p` or sparse tensors |
     | `ger`, `functorch`, `sdp_kernel` | `outer`, `torch.func`, `sdpa_kernel` |
     | `UpsamplingNearest2d`, `UpsamplingBilinear2d` | `Upsample` |
     | `assert_allclose` | `assert_close`, with the old tolerances |
@@ -82,7 +84,8 @@ def deprecated_function(context: Context) -> Iterator[Report]:
             yield Report(old.node, message, attempt(bare_decorator, context.program, context.target, old))
         elif old.call or (old.name in AMP and is_handed_on(old)):
             yield Report(old.call or old.node, message, call_repair(context, REWRITES, old))
-    for call, name in tensor_methods(context, WARNING_METHODS):
+    for call, is_sure in tensor_methods(context.program, WARNING_METHODS):
+        name = last_name(call.func)
         successor, rewrite = REWRITES[f"torch.{name}"]
         message = f"`Tensor.{name}` is deprecated; its successor is `{successor}`"
-        yield Report(call, message, rewritten(context, rewrite, call, None))
+        yield Report(call, message, method_repair(context, rewrite, call, is_sure))

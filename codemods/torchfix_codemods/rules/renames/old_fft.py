@@ -2,14 +2,16 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from torchfix_codemods.analysis.index import last_name
 from torchfix_codemods.analysis.syntax import literal
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.calls import Plan, Site, as_argument, as_operand, choice, constant_flag, given
 from torchfix_codemods.findings import Declined, Severity
 from torchfix_codemods.pytorch.operands import may_have_effect
-from torchfix_codemods.pytorch.references import Names, Reference, calls_of
+from torchfix_codemods.pytorch.receivers import tensor_methods
+from torchfix_codemods.pytorch.references import Names, calls_of
 from torchfix_codemods.rule import Report, rule
-from torchfix_codemods.rules.renames import rewritten, tensor_methods
+from torchfix_codemods.rules.renames import method_repair, rewritten
 
 _FUNCTIONS = ("rfft", "irfft", "fft", "ifft")
 _NAMES = Names(f"torch.{name}" for name in _FUNCTIONS)
@@ -42,19 +44,20 @@ def old_fft(context: Context) -> Iterator[Report]:
 
     Safe: the fix converts to and from the old layout, and keeps `normalized`, `onesided` and `signal_sizes`.
     Without `signal_sizes`, the old `irfft` gave an odd length, and so does the fix. `signal_ndim` and
-    `onesided` have to be constants.
+    `onesided` have to be constants. Unsafe for `x.rfft(2)` where nothing else shows `x` to be a tensor.
     """
     for old, call in calls_of(context.program, _NAMES):
-        yield _report(context, call, old.name.removeprefix("torch."), old)
-    for call, name in tensor_methods(context, _FUNCTIONS):
-        yield _report(context, call, name, None)
+        name = old.name.removeprefix("torch.")
+        yield Report(call, _message(name), rewritten(context, partial(_rewrite, name), call, old))
+    for call, is_sure in tensor_methods(context.program, _FUNCTIONS):
+        name = last_name(call.func)
+        yield Report(call, _message(name), method_repair(context, partial(_rewrite, name), call, is_sure))
 
 
-def _report(context: Context, call: ast.Call, name: str, old: Reference | None) -> Report:
-    message = (
+def _message(name: str) -> str:
+    return (
         f"the function `torch.{name}` was removed in torch 1.8; its successors are in the module `torch.fft`"
     )
-    return Report(call, message, rewritten(context, partial(_rewrite, name), call, old))
 
 
 def _rewrite(name: str, site: Site) -> Plan:

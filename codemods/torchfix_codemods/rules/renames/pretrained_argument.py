@@ -3,16 +3,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from torchfix_codemods.analysis.index import parent
-from torchfix_codemods.analysis.model import Made
+from torchfix_codemods.analysis.model import External, Made
 from torchfix_codemods.analysis.syntax import keyword, literal
 from torchfix_codemods.analysis.values import constants_of, values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.calls import Plan, Site, as_argument, choice, require
 from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.findings import Declined, Severity
-from torchfix_codemods.pytorch.references import Reference, references, resolve
+from torchfix_codemods.pytorch.references import imports_package, references, resolve
 from torchfix_codemods.pytorch.versions import is_version_guarded
-from torchfix_codemods.pytorch.weights import IMAGENET, MODELS, is_builder, legacy_weights
+from torchfix_codemods.pytorch.weights import BACKBONES, IMAGENET, MODELS, is_builder, legacy_weights
 from torchfix_codemods.rule import Report, rule
 from torchfix_codemods.rules.renames import rewritten
 
@@ -47,28 +47,47 @@ def pretrained_argument(context: Context) -> Iterator[Report]:
     means newer weights with other preprocessing. Unsafe where the model is looked up by a name, as in
     `models.__dict__[arch]`. Quantized models have no fix, since their weights depend on `quantize`.
     """
-    for old, call, builder in _builder_calls(context):
+    for call, builders in _builder_calls(context).items():
         flags = {item.arg: item.value for item in call.keywords if item.arg and item.arg in _SUCCESSORS}
-        if call.args and _is_flag(context, call.args[0]):
+        if call.args and not _is_backbone(builders) and _is_flag(context, call.args[0]):
             flags["pretrained"] = call.args[0]
         if flags:
             name = next(iter(flags))
             message = f"torchvision deprecates `{name}`; its successor is `{_SUCCESSORS[name]}`"
-            yield Report(call, message, rewritten(context, partial(_rewrite, builder, flags), call, old))
+            yield Report(call, message, rewritten(context, partial(_rewrite, builders, flags), call, None))
 
 
-def _builder_calls(context: Context) -> Iterator[tuple[Reference, ast.Call, str]]:
-    """The builder's name is empty in `models.__dict__[name](...)` and `getattr(models, name)(...)`."""
+def _builder_calls(context: Context) -> dict[ast.Call, tuple[str, ...]]:
+    """No builder is named in `models.__dict__[name](...)` and `getattr(models, name)(...)`."""
+    found: dict[ast.Call, tuple[str, ...]] = {}
     for old in references(context.program, MODELS):
         if old.call and is_builder(old.name):
-            yield old, old.call, old.name
+            found[old.call] = (old.name,)
         elif old.name == "torchvision.models.__dict__" and (call := _call_of(parent(old.node))):
-            yield old, call, ""
+            found[call] = ()
     for lookup in context.module.calls.get("getattr", ()):
         if lookup.args and (call := _call_of(lookup)):
             module = resolve(context.program, lookup.args[0], MODELS.packages)
             if module and module.name == "torchvision.models" and not is_version_guarded(call):
-                yield module, call, ""
+                found[call] = ()
+    if imports_package(context.module, "torchvision"):
+        for call in (call for calls in context.module.calls.values() for call in calls):
+            if any(item.arg in _SUCCESSORS for item in call.keywords) and call not in found:
+                found.update(_through_variable(context, call))
+    return found
+
+
+def _through_variable(context: Context, call: ast.Call) -> dict[ast.Call, tuple[str, ...]]:
+    """As in `build = models.resnet18 if small else models.resnet50`."""
+    if resolve(context.program, call.func, MODELS.packages) or is_version_guarded(call):
+        return {}
+    values = values_of(context.program, call.func, None)
+    names = tuple(value.name for value in values if isinstance(value, External) and value.name in MODELS)
+    return {call: names} if names and len(names) == len(values) and all(map(is_builder, names)) else {}
+
+
+def _is_backbone(builders: tuple[str, ...]) -> bool:
+    return any(name in BACKBONES for name in builders)
 
 
 def _call_of(function: ast.AST) -> ast.Call | None:
@@ -84,21 +103,28 @@ def _is_flag(context: Context, node: ast.expr) -> bool:
     )
 
 
-def _rewrite(builder: str, flags: dict[str, ast.expr], site: Site) -> Plan:
+def _rewrite(builders: tuple[str, ...], flags: dict[str, ast.expr], site: Site) -> Plan:
     call = site.call
     require(site.target, (1, 12), "`weights=`")
+    # A backbone's first argument is its name, and stays where it is.
+    moved = call.args[1:] if _is_backbone(builders) else call.args
     if (
         len(call.args) > 2
         or any(isinstance(node, ast.Starred) for node in call.args)
-        or (call.args and call.args[0] not in flags.values())
+        or (moved and moved[0] not in flags.values())
     ):
         raise Declined("the positional arguments have other meanings now; pass them by keyword")
-    new: dict[ast.AST, str] = {node: f"progress={as_argument(node)}" for node in call.args[1:]}
+    new: dict[ast.AST, str] = {node: f"progress={as_argument(node)}" for node in moved[1:]}
     for name, flag in flags.items():
         if keyword(call, _SUCCESSORS[name]):
             raise Declined(f"`{_SUCCESSORS[name]}` is given too")
-        weights = legacy_weights(builder, name) if builder else IMAGENET
-        if "keypoint" in builder and name == "pretrained" and literal(flag, bool) is None:
+        choices = {legacy_weights(builder, name) for builder in builders} or {IMAGENET}
+        weights = choices.pop() if len(choices) == 1 else ""
+        if (
+            any("keypoint" in builder for builder in builders)
+            and name == "pretrained"
+            and literal(flag, bool) is None
+        ):
             raise Declined('it may be "legacy", which selects other weights')
         value = choice(flag, False, site.text(weights), "None")
         if not weights and value != "None":
@@ -107,10 +133,8 @@ def _rewrite(builder: str, flags: dict[str, ast.expr], site: Site) -> Plan:
     nodes = [*call.args, *(item.value for item in call.keywords)]
     arguments = [new.get(node, code) for node, code in zip(nodes, site.written(), strict=True)]
     risk = ""
-    if not builder:
+    if not builders:
         risk = "the name is taken to be that of one of torchvision's classifiers"
-    elif call.args and not all(
-        type(value) is bool for value in constants_of(site.program, call.args[0]) or [0]
-    ):
+    elif moved and not all(type(value) is bool for value in constants_of(site.program, moved[0]) or [0]):
         risk = "the first argument is taken to be a flag in every call"
     return Plan("name the same weights", replace(call, site.called(code_of(call.func), arguments)), risk)

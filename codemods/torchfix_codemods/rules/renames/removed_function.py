@@ -1,11 +1,13 @@
 from collections.abc import Iterator
 
+from torchfix_codemods.analysis.index import last_name
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.removed_linalg import REMOVED
 from torchfix_codemods.findings import Severity
+from torchfix_codemods.pytorch.receivers import tensor_methods
 from torchfix_codemods.pytorch.references import Names, references
 from torchfix_codemods.rule import Report, rule
-from torchfix_codemods.rules.renames import call_repair, rewritten, tensor_methods
+from torchfix_codemods.rules.renames import call_repair, method_repair
 
 _NAMES = Names(REMOVED)
 
@@ -23,7 +25,8 @@ def removed_function(context: Context) -> Iterator[Report]:
 
         RuntimeError: This function was deprecated since version 1.9 and is now removed.
 
-    A method is reported only where its receiver is known to be a tensor.
+    A method is reported where its receiver is known to be a tensor. `x.symeig()` and `x.eig(eigenvectors=b)`
+    are reported on any receiver, unless the project defines such a method or uses GPyTorch.
 
     ## Example
 
@@ -33,7 +36,7 @@ def removed_function(context: Context) -> Iterator[Report]:
 
     ## Fix safety
 
-    The fixes are safe, because they restore the old results.
+    The fixes are safe, because they restore the old results; unsafe on a receiver of unknown type.
 
     | Function | What the fix takes care of |
     |---|---|
@@ -46,7 +49,8 @@ def removed_function(context: Context) -> Iterator[Report]:
     for old in references(context.program, _NAMES):
         message = f"`{old.name}` was removed; its successor is `{REMOVED[old.name][0]}`"
         yield Report(old.call or old.node, message, call_repair(context, REMOVED, old))
-    for call, name in tensor_methods(context, ("symeig", "eig", "solve", "lstsq")):
+    for call, is_sure in tensor_methods(context.program, ("symeig", "eig", "solve", "lstsq")):
+        name = last_name(call.func)
         successor, rewrite = REMOVED[f"torch.{name}"]
         message = f"`Tensor.{name}` was removed; its successor is `{successor}`"
-        yield Report(call, message, rewritten(context, rewrite, call, None))
+        yield Report(call, message, method_repair(context, rewrite, call, is_sure))

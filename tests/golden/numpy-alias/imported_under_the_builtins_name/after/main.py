@@ -1,0 +1,3 @@
+from numpy import zeros
+
+totals = zeros(3, float)
