@@ -54,7 +54,7 @@ def may_be_used_unseen(alias: ast.alias, program: Program | None) -> bool:
     start, end = module.source.span(parent(alias))
     if alias.asname == alias.name or re.search(r"#\s*noqa", text[start : lines.end_of(text, end)]):
         return True
-    if home.is_class or any(dynamic in module.calls for dynamic in ("globals", "eval", "exec")):
+    if home.is_class or _looks_names_up(module):
         return True
     # As in `__all__` or an annotation; prose that mentions the name does not count.
     as_code = re.compile(rf"""['"\[]{name}['".\[\]]""")
@@ -65,6 +65,12 @@ def may_be_used_unseen(alias: ast.alias, program: Program | None) -> bool:
     if home.outer is not None:
         return False
     return program is None or module.path.stem == "__init__" or _is_taken(program, module, name)
+
+
+def _looks_names_up(module: Module) -> bool:
+    """With a builtin; `model.eval()` does not."""
+    calls = (call for name in ("globals", "eval", "exec") for call in module.calls.get(name, ()))
+    return any(isinstance(call.func, ast.Name) for call in calls)
 
 
 def _is_taken(program: Program, module: Module, name: str) -> bool:

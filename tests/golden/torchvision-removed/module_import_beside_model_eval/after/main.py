@@ -1,0 +1,6 @@
+from torchvision.transforms.functional import hflip
+
+
+def predict(model, image):
+    model.eval()
+    return model(hflip(image))
