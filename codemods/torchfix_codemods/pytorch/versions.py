@@ -151,9 +151,15 @@ def _is_fallback(attempt: ast.Try, node: ast.AST) -> bool:
             return True
         if caught & _MISSING_NAME and (short or imports):
             return True
-        if short and (imports or _tries_another_form(attempt, handler)):
+        if short and (imports or _only_looks_up(attempt.body) or _tries_another_form(attempt, handler)):
             return True
     return False
+
+
+def _only_looks_up(block: list[ast.stmt]) -> bool:
+    """As in `autocast = torch.cuda.amp.autocast`, which can fail only for a missing name."""
+    values = [getattr(statement, "value", None) for statement in block]
+    return all(isinstance(value, ast.Attribute) and path_of(value) and _is_library(value) for value in values)
 
 
 def _caught(handler: ast.ExceptHandler) -> Iterator[str]:
