@@ -1,7 +1,9 @@
+import ast
 from collections.abc import Iterator
 
 from torchfix_codemods.analysis.answer import Answer
-from torchfix_codemods.analysis.syntax import literal
+from torchfix_codemods.analysis.syntax import keyword, literal
+from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.findings import Severity
 from torchfix_codemods.pytorch.references import Names, calls_of
@@ -9,6 +11,7 @@ from torchfix_codemods.pytorch.signatures import Parameter, bind
 from torchfix_codemods.rule import Report, rule
 
 _NAMES = Names(["torch.utils.data.DataLoader"])
+_WORKERS = Parameter("num_workers", 5)
 
 
 @rule("TOR401", "loader-without-workers", Severity.STYLE)
@@ -29,8 +32,28 @@ def loader_without_workers(context: Context) -> Iterator[Report]:
     in which random numbers are drawn.
     """
     for _, call in calls_of(context.program, _NAMES):
-        workers = bind(context.program, call, Parameter("num_workers", 5))
-        if workers.given is not Answer.YES or literal(workers.node, int) == 0:
-            has = "may have" if workers.given is Answer.UNKNOWN else "has"
+        workers = bind(context.program, call, _WORKERS)
+        if workers.node:
+            lacks = Answer.of(literal(workers.node, int) == 0)
+        elif workers.given is Answer.NO:
+            lacks = Answer.YES
+        else:
+            options = (item.value for item in call.keywords if item.arg is None)
+            lacks = Answer.NO if any(_always_sets(context, node) for node in options) else Answer.UNKNOWN
+        if lacks is not Answer.NO:
+            has = "has" if lacks is Answer.YES else "may have"
             message = f"this `DataLoader` {has} no workers, so training waits while each batch is loaded"
             yield Report(call, message, "the right `num_workers` depends on the dataset and the machine")
+
+
+def _always_sets(context: Context, options: ast.expr) -> bool:
+    """Each dictionary is built with workers. One that gets them later often does so only for a GPU."""
+    counts = [_count_in(getattr(value, "node", None)) for value in values_of(context.program, options, None)]
+    return bool(counts) and all(count is not None and literal(count, int) != 0 for count in counts)
+
+
+def _count_in(node: ast.AST | None) -> ast.expr | None:
+    if isinstance(node, ast.Dict):
+        pairs = zip(node.keys, node.values, strict=True)
+        return next((value for key, value in pairs if literal(key, str) == _WORKERS.name), None)
+    return keyword(node, _WORKERS.name) if isinstance(node, ast.Call) else None
