@@ -7,6 +7,7 @@ from torchfix_codemods.edits.calls import Plan, Site, as_argument
 from torchfix_codemods.findings import Severity
 from torchfix_codemods.pytorch.operands import is_one
 from torchfix_codemods.pytorch.references import Names, calls_of
+from torchfix_codemods.pytorch.signatures import Parameter
 from torchfix_codemods.rule import Report, rule
 from torchfix_codemods.rules.renames import rewritten
 
@@ -30,14 +31,13 @@ def manual_log1p(context: Context) -> Iterator[Report]:
     Unsafe: the last digits of the result change.
     """
     for old, call in calls_of(context.program, _NAMES):
-        match call.args:
-            case [ast.BinOp(left=left, op=ast.Add(), right=right)] if is_one(left) or is_one(right):
+        match Parameter("input", 0).written(call):
+            case ast.BinOp(left=left, op=ast.Add(), right=right) if is_one(left) or is_one(right):
                 rewrite = partial(_log1p, right if is_one(left) else left)
                 message = "`log(1 + x)` is inaccurate for a small `x`; `torch.log1p` is not"
                 yield Report(call, message, rewritten(context, rewrite, call, old))
 
 
 def _log1p(operand: ast.expr, site: Site) -> Plan:
-    return site.becomes(
-        "torch.log1p", (0, 0), [as_argument(operand), *site.written()[1:]], "the rounding changes"
-    )
+    arguments = [as_argument(operand), *site.passed(site.bind("input out", 1), "out")]
+    return site.becomes("torch.log1p", (0, 0), arguments, "the rounding changes")

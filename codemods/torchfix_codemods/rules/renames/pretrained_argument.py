@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from torchfix_codemods.analysis.index import parent
+from torchfix_codemods.analysis.index import last_name, parent
 from torchfix_codemods.analysis.model import External, Made
 from torchfix_codemods.analysis.syntax import keyword, literal
 from torchfix_codemods.analysis.values import constants_of, values_of
@@ -55,6 +55,9 @@ def pretrained_argument(context: Context) -> Iterator[Report]:
             name = next(iter(flags))
             message = f"torchvision deprecates `{name}`; its successor is `{_SUCCESSORS[name]}`"
             yield Report(call, message, rewritten(context, partial(_rewrite, builders, flags), call, None))
+        elif call.args and not _is_backbone(builders) and last_name(call.args[0]) == "pretrained":
+            message = "torchvision deprecates a flag in first place; its successor is `weights`"
+            yield Report(call, message, "only its name shows that the argument is a flag, and not weights")
 
 
 def _builder_calls(context: Context) -> dict[ast.Call, tuple[str, ...]]:
