@@ -9,7 +9,14 @@ from torchfix_codemods.analysis.definitions import defining_scope
 from torchfix_codemods.analysis.imports import locate_top_level
 from torchfix_codemods.analysis.index import Module, last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import ancestors, comprehension_binding, is_none, position
+from torchfix_codemods.analysis.syntax import (
+    ancestors,
+    comprehension_binding,
+    is_none,
+    path_of,
+    position,
+    root_of,
+)
 from torchfix_codemods.analysis.values import names_of
 from torchfix_codemods.pytorch.versions import is_version_guarded
 
@@ -55,7 +62,7 @@ class Reference:
     node: ast.Name | ast.Attribute
     name: str
     root: ast.Name
-    # The import that binds the root; None after a star import.
+    # The import that binds the root; None after a star import or an assignment.
     alias: ast.alias | None
 
     @property
@@ -189,12 +196,24 @@ def resolve(program: Program, node: ast.expr, packages: frozenset[str]) -> Refer
     alias = None
     if home := defining_scope(root.id, scope):
         alias = _only_import(home.bindings[root.id])
-        bases = [meaning(alias)] if alias else []
+        bases = [meaning(alias)] if alias else _assigned(home.bindings[root.id], suffix)
     else:
         bases = list(names_of(program, root)) if "*" in _by_package(scope.module) else []
     if len(bases) != 1 or bases[0].partition(".")[0] not in packages:
         return None
     return Reference(node, canonical(bases[0] + suffix), root, alias)
+
+
+def _assigned(bindings: list[ast.AST], suffix: str) -> list[str]:
+    """The module behind `F.upsample`, after `F = torch.nn.functional`."""
+    match parent(bindings[0]):
+        case ast.Assign(targets=[target], value=value) if suffix and bindings == [target] and path_of(value):
+            root = root_of(value)
+            home = defining_scope(root.id, scope_of(root)) if isinstance(root, ast.Name) else None
+            alias = _only_import(home.bindings[last_name(root)]) if home else None
+            if alias and not is_version_guarded(value):
+                return [meaning(alias) + ast.unparse(value).removeprefix(last_name(root))]
+    return []
 
 
 def _only_import(bindings: list[ast.AST]) -> ast.alias | None:

@@ -82,7 +82,8 @@ def _builder_calls(context: Context) -> dict[ast.Call, tuple[str, ...]]:
 
 def _through_variable(context: Context, call: ast.Call) -> dict[ast.Call, tuple[str, ...]]:
     """As in `build = models.resnet18 if small else models.resnet50`."""
-    if resolve(context.program, call.func, MODELS.packages) or is_version_guarded(call):
+    direct = resolve(context.program, call.func, MODELS.packages)
+    if (direct and direct.alias) or is_version_guarded(call):
         return {}
     values = values_of(context.program, call.func, None)
     names = tuple(value.name for value in values if isinstance(value, External) and value.name in MODELS)
