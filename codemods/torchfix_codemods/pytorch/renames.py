@@ -217,6 +217,7 @@ def _lightning(package: str, fabric: str) -> Iterator[Rename]:
     yield from moved(
         "utilities.distributed", ".utilities.rank_zero", "rank_zero_debug rank_zero_deprecation", (1, 11)
     )
+    yield from moved("utilities.distributed", "torch.distributed", "ReduceOp")
     yield from moved("utilities.apply_func", ".utilities", "move_data_to_device")
     yield from moved(
         "utilities.apply_func", "lightning_utilities.core.apply_func", "apply_to_collection", (1, 13)
@@ -231,13 +232,12 @@ def _lightning(package: str, fabric: str) -> Iterator[Rename]:
         "SimpleProfiler AdvancedProfiler PyTorchProfiler PassThroughProfiler",
         (1, 12),
     )
-    yield from _moved(
-        f"{package}.metrics",
-        "torchmetrics",
-        "MeanSquaredError MeanAbsoluteError",
-        since=(1, 8),
-        until="Lightning 1.5",
-    )
+    for old, new, names in (
+        ("metrics", "torchmetrics", "MeanSquaredError MeanAbsoluteError"),
+        ("metrics.regression", "torchmetrics", "MeanSquaredError MeanAbsoluteError"),
+        ("metrics.functional", "torchmetrics.functional", "mean_squared_error mean_absolute_error"),
+    ):
+        yield from _moved(f"{package}.{old}", new, names, since=(1, 8), until="Lightning 1.5")
     yield Rename(
         f"{package}.metrics.*",
         until="Lightning 1.5",
