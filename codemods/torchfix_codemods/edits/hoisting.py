@@ -6,6 +6,7 @@ from itertools import count
 
 from torchfix_codemods.analysis.index import module_of, parent, scope_of
 from torchfix_codemods.analysis.syntax import path_of, statement_of
+from torchfix_codemods.edits.blocks import Block
 from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.edits.statements import insert_before
 from torchfix_codemods.findings import Declined, Edit
@@ -14,13 +15,26 @@ from torchfix_codemods.findings import Declined, Edit
 def hoist(node: ast.expr, wanted: str) -> tuple[str, list[Edit]]:
     """A new variable that holds the node's value, and the edits that put it in the node's place."""
     code = code_of(node)
-    if not _runs_first(node) or scope_of(node).is_class or "\n" in code or "\r" in code:
+    if not _runs_first(node) or scope_of(node).is_class:
         raise Declined(f"the value needs a name first, such as `{wanted}`")
     scope = scope_of(node)
     source = module_of(node).source
     words = set(re.findall(r"\w+", source.segment(scope.node) if scope.is_function else source.text))
     name = next(n for i in count(1) if (n := f"{wanted}_{i}" if i > 1 else wanted) not in words)
-    return name, [*insert_before(statement_of(node), f"{name} = {code}"), *_replaced(node, name)]
+    if "\n" not in code and "\r" not in code:
+        return name, [*insert_before(statement_of(node), f"{name} = {code}"), *_replaced(node, name)]
+    # Its further lines keep their indentation, and may have relied on brackets around it.
+    block = Block(statement_of(node))
+    assignment = f"{block.indent}{name} = {code if _stands_alone(code) else f'({code})'}"
+    return name, [block.insertion(block.top, assignment), *_replaced(node, name)]
+
+
+def _stands_alone(code: str) -> bool:
+    try:
+        ast.parse(code, mode="eval")
+    except SyntaxError:
+        return False
+    return True
 
 
 def _replaced(node: ast.expr, name: str) -> list[Edit]:

@@ -8,6 +8,7 @@ from torchfix_codemods.edits.blocks import Block, indent_unit
 from torchfix_codemods.findings import Declined, Edit
 
 _QUERIES = frozenset({"len", "int", "bool", "float", "str", "min", "max", "get", "getattr"})
+_DEVICE_QUERIES = ("cuda.is_available", "cuda.device_count")
 
 
 def is_repeatable(node: ast.expr) -> bool:
@@ -16,7 +17,7 @@ def is_repeatable(node: ast.expr) -> bool:
         if isinstance(inner, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom):
             return False
         if isinstance(inner, ast.Call) and last_name(inner.func) not in _QUERIES:
-            if path_of(inner.func) not in ("torch.cuda.is_available", "torch.cuda.device_count"):
+            if not (path_of(inner.func) or "").endswith(_DEVICE_QUERIES):
                 return False
     return True
 
@@ -29,7 +30,9 @@ def wrap_in_with(node: ast.expr, manager: str) -> list[Edit]:
         isinstance(outer, ast.GeneratorExp | ast.Yield) for outer in ancestors(node)
     )
     if not is_simple or runs_later:
-        raise Declined(f"it is no simple statement; run it under `with {manager}:`")
+        raise Declined(
+            f"it is no simple statement; run it under `{manager.partition('(')[0].split('.')[-1]}`"
+        )
     block = Block(statement)
     body = block.indented(block.start, block.bottom, block.indent + indent_unit(statement))
     return [Edit(block.start, block.bottom, f"{block.indent}with {manager}:{block.newline}{body}")]

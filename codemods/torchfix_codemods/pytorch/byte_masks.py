@@ -27,7 +27,7 @@ from torchfix_codemods.pytorch.tensors import COMPARISONS, REARRANGE, plain
 
 MASKED = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
 KEEPS_DTYPE = REARRANGE | {"cuda", "cpu", "to", "Variable", "Parameter", "from_numpy", "bernoulli", "new"}
-_ONE_MINUS = re.compile(r"1(?<![\w.]1)(?:\.0*)?\s*-")
+_ONE_MINUS = re.compile(r"1(?<![\w.]1)(?:\.0*)?[\s)\\]*-")
 _MAKES_BYTES = re.compile(rb"\.byte\(|ByteTensor|uint8")
 _SMALL_PROJECT = 300
 _FOLLOWED = 3

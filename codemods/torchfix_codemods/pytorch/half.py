@@ -16,15 +16,17 @@ from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import CASTS, OPERATIONS, plain
 
 LARGEST_HALF = 65504
+# torch may go by any name, so the other libraries with these dtypes are ruled out instead.
+_OF_TORCH = rb"(?<!np)(?<!numpy)(?<!\btf)(?<!\bmx)(?<!\btl)(?<!\bself)\."
 _SIGNS = {
-    "half": rb"\.half\(\)|torch\.half\b",
-    "float16": rb"torch\.float16\b",
+    "half": rb"\.half\(\)|" + _OF_TORCH + rb"half\b",
+    "float16": _OF_TORCH + rb"float16\b",
     "precision": rb"""precision\s*=\s*(?:16\b|["'](?:fp)?16)""",
     "mixed_precision": rb"""mixed_precision\s*=\s*["']fp16""",
     "fp16": rb"\bfp16\s*=\s*True",
 }
 _ONLY_ASKS = re.compile(
-    rb"^(?!\s*for\s).*(?:[=!]=|\bis|\bis not|\bin)\s+[(\[{]?[\w., ]*torch\.(?:float16|half)"
+    rb"^(?!\s*for\s).*(?:[=!]=|\bis|\bis not|\bin)\s+[(\[{]?[\w., \x80-\xff]*\.(?:float16|half)"
 )
 _PRODUCTS = frozenset({"matmul", "mm", "bmm", "baddbmm", "einsum", "linear", "conv1d", "conv2d"})
 _FACTORIES = frozenset({"zeros", "ones", "full", "empty", "rand", "randn", "arange", "eye", "from_numpy"})

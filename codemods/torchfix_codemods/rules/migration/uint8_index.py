@@ -3,17 +3,19 @@ from collections.abc import Iterator
 from functools import partial
 
 from torchfix_codemods.analysis.answer import Answer
-from torchfix_codemods.analysis.index import Scope, parent, scope_of
+from torchfix_codemods.analysis.index import Module, Scope, parent, scope_of
 from torchfix_codemods.analysis.model import distinct
 from torchfix_codemods.analysis.parameters import argument
-from torchfix_codemods.analysis.syntax import brief, path_of, root_of
+from torchfix_codemods.analysis.search import calls_named, local_spellings
+from torchfix_codemods.analysis.syntax import brief, root_of
+from torchfix_codemods.analysis.values import names_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.calls import require
 from torchfix_codemods.edits.expressions import append_call
 from torchfix_codemods.findings import Edit, Severity
 from torchfix_codemods.pytorch.byte_masks import Mask, flips_bytes, is_index, is_one_minus, masks_of
 from torchfix_codemods.pytorch.evidence import is_tensor
-from torchfix_codemods.pytorch.names import calls
+from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.versions import is_version_guarded
 from torchfix_codemods.rule import Repair, Report, rule, safe, unsafe
 
@@ -47,9 +49,8 @@ def uint8_index(context: Context) -> Iterator[Report]:
     program, module = context.program, context.module
     makers = [
         *module.calls.get("byte", ()),
-        *module.calls.get("ByteTensor", ()),
-        *module.attributes.get("ByteTensor", ()),
-        *(node for node in module.attributes.get("uint8", ()) if path_of(node) == "torch.uint8"),
+        *_mentions(module, "ByteTensor"),
+        *(node for node in _mentions(module, "uint8") if "torch.uint8" in names_of(program, node)),
     ]
     homes = distinct(scope_of(node).owner or scope_of(node) for node in makers)
     for scope in distinct(inner for home in homes for inner in (home.walk() if home.is_class else [home])):
@@ -63,10 +64,20 @@ def uint8_index(context: Context) -> Iterator[Report]:
                 yield _report(context, mask, Mask.FLIPPED_BYTE in kinds)
 
 
+def _mentions(module: Module, name: str) -> Iterator[ast.expr]:
+    for spelling in sorted(local_spellings(module, [name])):
+        yield from module.attributes.get(spelling, ())
+        yield from (read for scope in module.scopes.values() for read in scope.loads.get(spelling, ()))
+
+
 def _selections(context: Context, scope: Scope) -> Iterator[tuple[ast.expr, ast.expr | None]]:
-    for call in scope.calls:
-        if path_of(call.func) == "torch.where" and len(call.args) > 1:
-            if calls(context.program, call, "torch.") and (condition := argument(call, 0, "condition")):
+    for call in calls_named(context.module, ["where"]):
+        if (
+            scope_of(call) is scope
+            and len(call.args) > 1
+            and called(context.program, call) == ("torch.where",)
+        ):
+            if condition := argument(call, 0, "condition"):
                 yield condition, None
     for name in (name for names in scope.loads.values() for name in names):
         node: ast.expr = name

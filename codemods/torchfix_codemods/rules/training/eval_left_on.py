@@ -9,7 +9,6 @@ from torchfix_codemods.analysis.syntax import (
     arguments_of,
     brief,
     is_self,
-    line_of,
     path_of,
     receiver_of,
     root_of,
@@ -71,8 +70,8 @@ def eval_left_on(context: Context) -> Iterator[Report]:
 
 def _train_again(program: Program, fault: LeftInEval) -> list[Edit]:
     if fault.frozen is not None:
-        where = f"{scope_of(fault.frozen).module.path.name}:{line_of(fault.frozen)}"
-        raise Declined(f"`train()` may undo `{brief(fault.frozen)}` at {where}")
+        where = scope_of(fault.frozen).module.path.name
+        raise Declined(f"`train()` may undo `{brief(fault.frozen)}` in {where}")
     switch, forward = fault.switch, fault.forward
     code = f"{_model_name(program, fault)}.train()"
     first, second = switch.stack[0].node, forward.stack[0].node

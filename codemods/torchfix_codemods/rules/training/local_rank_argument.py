@@ -9,6 +9,7 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import is_none, keyword, literal, receiver_of, statement_of
 from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.context import Context
+from torchfix_codemods.edits import layout
 from torchfix_codemods.edits.arguments import set_keyword
 from torchfix_codemods.edits.expressions import code_of
 from torchfix_codemods.edits.imports import ensure_import
@@ -17,7 +18,6 @@ from torchfix_codemods.findings import Edit, Severity
 from torchfix_codemods.pytorch.names import built_by
 from torchfix_codemods.pytorch.versions import is_version_guarded
 from torchfix_codemods.rule import Report, rule, safe
-from torchfix_codemods.source import lines
 
 _OLD, _NEW = "--local_rank", "--local-rank"
 _DASHED = re.compile(_NEW.encode())
@@ -100,11 +100,10 @@ def _apart(program: Program, first: ast.expr, second: ast.expr | None) -> bool:
 
 
 def _accept_both(program: Program, call: ast.Call, flag: ast.expr) -> list[Edit]:
-    source, start, end = editable(flag)
-    written, margin = source.text[start:end], source.text[lines.start_of(source.text, start) : start]
-    own_line = margin.isspace() and source.text.startswith((",\n", ",\r"), end)
-    gap = newline_at(source, start) + margin if own_line else " "
-    edits = [Edit(end, end, f",{gap}{written.replace('_', '-')}")]
+    source, start, end = editable(call)
+    listing, index = layout.read(source.text[start:end]), call.args.index(flag)
+    steps = layout.inserted(listing, index + 1, _respelled(flag, _NEW), newline_at(source, start))
+    edits = [Edit(start + first, start + last, text) for first, last, text in steps]
     kind, default = keyword(call, "type"), keyword(call, "default")
     plain = all(option.arg in ("type", "default", "help", "metavar", "dest") for option in call.keywords)
     fixed = default is None or is_none(default) or literal(default, int) is not None
@@ -112,8 +111,14 @@ def _accept_both(program: Program, call: ast.Call, flag: ast.expr) -> list[Edit]
         return edits
     environ, imports = ensure_import(call, "os")
     fallback = f", {code_of(default)}" if default and not is_none(default) else ""
-    code = f"{environ}.environ.get({written.replace(_OLD, 'LOCAL_RANK')}{fallback})"
+    code = f"{environ}.environ.get({_respelled(flag, 'LOCAL_RANK')}{fallback})"
     return [*edits, *imports, *set_keyword(call, "default", code)]
+
+
+def _respelled(flag: ast.expr, text: str) -> str:
+    """Another string in the same quotes."""
+    quote = code_of(flag)[-1]
+    return f"{quote}{text}{quote}"
 
 
 def _reads_environment(program: Program) -> bool:

@@ -11,9 +11,9 @@ from torchfix_codemods.analysis.model import Instance, Made, Value, Values, call
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import (
     arguments_of,
+    brief,
     call_taking,
     is_self,
-    line_of,
     literal,
     method_around,
     method_called_on,
@@ -237,7 +237,7 @@ def _register(
         around = method_around(store)
         if store is not target and not isinstance(parent(store), ast.AugAssign) and is_self(store.value):
             if around and around.owner in family(program, scope.owner):
-                raise Declined(f"line {line_of(store)} assigns it again")
+                raise Declined(f"`{around.name}` assigns it again")
     if value is not display and any(position(read) > position(value) for read in holders(display)):
         raise Declined("the list is still used under its other name")
     reads = [read for read, _ in attribute_reads(program, scope.owner, target.attr)]
@@ -245,11 +245,11 @@ def _register(
         method = last_name(call.func) if (call := method_called_on(read)) else None
         foreign = method and method not in (_DICT_METHODS if "Dict" in kind else _LIST_METHODS)
         if foreign or isinstance(parent(read), ast.BinOp):
-            raise Declined(f"line {line_of(read)} does something with it that `{kind}` may not allow")
+            raise Declined(f"`{kind}` may not allow `{brief(call or parent(read))}`")
     if "Dict" in kind and not all(map(_is_module_name, _keys(display, reads))):
         raise Declined(f"the keys of a `{kind}` have to be strings without dots")
     name, edits = ensure_import(target, f"torch.nn.{kind}")
-    is_empty = code_of(value) in ("[]", "{}", "()", "list()", "dict()")
+    is_empty = ast.unparse(value) in ("[]", "{}", "()", "list()", "dict()")
     return [*edits, *replace(value, f"{name}({'' if is_empty else _argument(value)})")]
 
 
