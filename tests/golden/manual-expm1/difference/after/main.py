@@ -2,4 +2,4 @@ import torch
 
 
 def grow(x):
-    return 2 * (torch.expm1(x))
+    return 2 * torch.expm1(x)
