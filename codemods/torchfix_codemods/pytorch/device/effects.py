@@ -53,6 +53,10 @@ _ADD_AXES = frozenset(
 _SHAPE_ARGUMENTS = frozenset(
     {"view", "reshape", "expand", "repeat", "view_as", "expand_as", "reshape_as", "copy_"}
 )
+# Another tensor among their arguments is read as a number or a shape, on any device.
+_TAKE_COUNTS = frozenset(
+    "multinomial topk narrow chunk split roll one_hot tile triu tril broadcast_to broadcast_tensors".split()
+)
 _LENGTHS = Parameter("lengths", 1)
 
 
@@ -109,7 +113,9 @@ class _Effects(Traveller):
 
     def subscript(self, node: ast.expr, holder: ast.Subscript) -> None:
         if indices := self.device_indices(holder):
-            self.meet(Contact.TENSOR, node, indices[0])
+            stored = parent(holder)
+            is_fill = isinstance(stored, ast.Assign) and isinstance(stored.value, ast.Constant)
+            self.meet(Contact.STORE if is_fill else Contact.TENSOR, node, indices[0])
         elif isinstance(update := parent(holder), ast.AugAssign) and update.target is holder:
             self.combine(node, [update.value], None, is_target=True)
         elif isinstance(update, ast.Assign) and holder in update.targets:
@@ -171,7 +177,9 @@ class _Effects(Traveller):
             self.derive(call, SOME_AXES if keeps else None)
             return
         strict = name in COMBINE or name == "log_prob"
-        if not strict and name not in ELEMENTWISE:
+        if name in _TAKE_COUNTS:
+            operands = []
+        elif not strict and name not in ELEMENTWISE:
             operands = [other for other in operands if place_of(self.program, other, self.frame).tensor]
         self.rank = SOME_AXES if name in _ADD_AXES else rank
         self.combine(node, operands, call, strict=strict, is_target=is_target)

@@ -32,8 +32,12 @@ class Contact(Enum):
     TENSOR = auto()
     LAYER = auto()
     COLLECTIVE = auto()
+    # A constant is stored through a device index. Unlike reading, this works: torch copies the index.
+    STORE = auto()
     # Handed, beside a device tensor, to code that cannot be seen.
     BESIDE = auto()
+    # Used on one path where the others use a device tensor.
+    INSTEAD = auto()
 
 
 class Meeting(NamedTuple):

@@ -52,7 +52,8 @@ from torchfix_codemods.pytorch.tensors import (
     plain,
 )
 
-_NUMBER_CALLS = frozenset({"len", "int", "float", "bool", "range", "item", "tolist", "str", "round"})
+_NUMBER_CALLS = frozenset({"len", "int", "float", "bool", "range", "str", "round"})
+_NUMBER_METHODS = frozenset({"item", "tolist"})
 _NUMBER_TYPES = frozenset({"int", "float", "bool", "str"})
 
 
@@ -247,7 +248,7 @@ def _attribute(program: Program, node: ast.Attribute, frame: Frame | None) -> Pl
 
 def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
     name, receiver = last_name(call.func), receiver_of(call)
-    if name in _NUMBER_CALLS or name in METADATA:
+    if name in METADATA or name in (_NUMBER_METHODS if receiver else _NUMBER_CALLS):
         return _NOTHING
     if name in ("register_buffer", "register_parameter", "Parameter", "Buffer"):
         return _ON_DEVICE

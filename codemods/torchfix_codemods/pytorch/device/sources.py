@@ -264,6 +264,8 @@ def is_available(node: ast.expr, at: ast.expr) -> bool:
     root, path = root_of(node), path_of(node)
     if path is None or not isinstance(root, ast.Name):
         return False
+    if any(found.holds and found.text == f"{path} is None" for found in guards(at)):
+        return False
     if is_self(root):
         same = _self_name(at) == root.id and _class_around(at) is _class_around(root)
         assigned_later = any(position(store) > position(at) for store in stores(scope_of(at)).get(path, ()))

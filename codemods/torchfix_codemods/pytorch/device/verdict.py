@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.conditions import guards, mentions
+from torchfix_codemods.analysis.definitions import is_local
 from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.parameters import default_of, named_parameters
 from torchfix_codemods.analysis.program import Program, query
@@ -21,6 +22,7 @@ from torchfix_codemods.analysis.syntax import (
 )
 from torchfix_codemods.pytorch.device.effects import journey_of
 from torchfix_codemods.pytorch.device.factories import FACTORIES, Factory, unplaced_factory
+from torchfix_codemods.pytorch.device.fallbacks import replaced_by
 from torchfix_codemods.pytorch.device.journey import Contact, Journey, Meeting
 from torchfix_codemods.pytorch.device.layers import own_model_class
 from torchfix_codemods.pytorch.device.placement import Where, place_of
@@ -71,11 +73,17 @@ def depends_on_device(node: ast.AST) -> bool:
 def clashes(journey: Journey) -> list[Meeting]:
     """The meetings that fail when the partner is on a GPU."""
     found = [m for m in journey.meetings if not m.excused and not depends_on_device(m.node)]
-    return sorted(found, key=lambda meeting: meeting.contact is Contact.BESIDE)
+    return sorted(found, key=lambda meeting: meeting.contact in (Contact.BESIDE, Contact.STORE))
 
 
 def judge(program: Program, factory: Factory, aggressive: bool) -> Verdict | None:
     """None if the tensor is right as it is, or nothing shows otherwise."""
+    verdict = _with_companions(program, factory, aggressive)
+    works = verdict and verdict.meeting and verdict.meeting.contact is Contact.STORE
+    return None if verdict and verdict.obstacle and works else verdict
+
+
+def _with_companions(program: Program, factory: Factory, aggressive: bool) -> Verdict | None:
     verdict = _alone(program, factory, aggressive)
     if verdict is None or verdict.obstacle or verdict.device is None:
         return verdict
@@ -147,7 +155,7 @@ def _alone(program: Program, factory: Factory, aggressive: bool) -> Verdict | No
     if meeting.contact is Contact.BESIDE and not lightning:
         doubt = "the code that takes both tensors cannot be seen"
     elif (journey.doubts or journey.escapes or factory.is_random) and not any(
-        _always(m, call) for m in failing
+        _always(m, call) for m in failing if m.contact is not Contact.STORE
     ):
         doubt = (
             "on other paths the tensor may be wanted on the CPU" if not lightning or journey.doubts else None
@@ -183,6 +191,12 @@ def _without_clash(
             doubt = None
     elif factory.rank and (hint := _hint(program, call, journey, bool(returned))):
         doubt = hint
+    elif factory.rank and (journey.escapes or journey.doubts) and (other := replaced_by(program, call)):
+        meeting = Meeting(Contact.INSTEAD, call, other, None)
+        # A parameter that is replaced has no device on this path.
+        witnesses = [] if isinstance(other, ast.Name) and not is_local(other) else [meeting]
+        device = device_at(program, call, witnesses)
+        return device and Verdict(factory, meeting, device, "the code that takes it cannot be seen")
     elif not aggressive:
         return None
     device = device_at(program, call, journey.meetings)

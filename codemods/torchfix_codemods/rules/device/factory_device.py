@@ -56,8 +56,9 @@ def factory_device(context: Context) -> Iterator[Report]:
     ## Fix safety
 
     Safe where the program fails on a GPU as it is: on a CPU the edit does nothing. Unsafe where the tensor
-    goes to code that cannot be seen, or is returned to callers that may rely on a CPU tensor. There is no
-    fix if no device is in scope, or if the same tensor also serves CPU code.
+    goes to code that cannot be seen, is returned to callers that may rely on a CPU tensor, or only stands in
+    for a device tensor, as for an empty batch. There is no fix if no device is in scope, or if the same
+    tensor also serves CPU code.
     """
     program = context.program
     for factory in unplaced(program):
@@ -80,6 +81,10 @@ def _message(verdict: Verdict) -> str:
         )
     if meeting.contact is Contact.COLLECTIVE:
         return f"{start} and goes into {partner}, which NCCL refuses"
+    if meeting.contact is Contact.STORE:
+        return f"{start} and stays there, though it is filled at {partner}, which can be on a GPU"
+    if meeting.contact is Contact.INSTEAD:
+        return f"{start} and stands in for {partner}, which can be on a GPU"
     if meeting.contact is Contact.BESIDE:
         return f"{start} and is passed along with {partner}, which is on the model's device"
     return f"{start} and meets {partner}, which fails when that is on a GPU"
