@@ -7,6 +7,7 @@ from torchfix_codemods.analysis.syntax import ancestors, path_of, statement_of
 from torchfix_codemods.edits.blocks import Block, indent_unit
 from torchfix_codemods.findings import Declined, Edit
 
+_Simple = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.Return | ast.Assert
 _QUERIES = frozenset({"len", "int", "bool", "float", "str", "min", "max", "get", "getattr"})
 _DEVICE_QUERIES = ("cuda.is_available", "cuda.device_count")
 
@@ -25,7 +26,7 @@ def is_repeatable(node: ast.expr) -> bool:
 def wrap_in_with(node: ast.expr, manager: str) -> list[Edit]:
     """The whole statement that holds the node goes under `with manager:`."""
     statement = statement_of(node)
-    is_simple = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.Return)
+    is_simple = isinstance(statement, _Simple)
     runs_later = statement not in ancestors(node) or any(
         isinstance(outer, ast.GeneratorExp | ast.Yield) for outer in ancestors(node)
     )

@@ -2,18 +2,18 @@
 
 import ast
 import re
-from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import Path
 
 from torchfix_codemods.analysis.answer import Answer
-from torchfix_codemods.analysis.index import Module, last_name, module_of, parent, scope_of
+from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Field, Frame, Made, Part, Value
 from torchfix_codemods.analysis.parameters import argument, positional
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import (
     arguments_of,
+    brief,
     call_taking,
     is_none,
     keyword,
@@ -22,13 +22,15 @@ from torchfix_codemods.analysis.syntax import (
 )
 from torchfix_codemods.analysis.values import names_of, values_of
 from torchfix_codemods.pytorch.evidence import is_tensor
-from torchfix_codemods.pytorch.names import called, last_part
-from torchfix_codemods.pytorch.tensors import COMPARISONS, REARRANGE, plain
+from torchfix_codemods.pytorch.names import called, is_one_of, last_part
+from torchfix_codemods.pytorch.tensors import COMPARISONS, JOINS, REARRANGE, plain
 
 MASKED = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
 KEEPS_DTYPE = REARRANGE | {"cuda", "cpu", "to", "Variable", "Parameter", "from_numpy", "bernoulli", "new"}
+_COPIES = frozenset({"tensor", "as_tensor"})
 _ONE_MINUS = re.compile(r"1(?<![\w.]1)(?:\.0*)?[\s)\\]*-")
-_MAKES_BYTES = re.compile(rb"\.byte\(|ByteTensor|uint8")
+_MASK_LIKE = re.compile(r"mask|pad|valid|keep|done|finished|\bis_", re.IGNORECASE)
+_MAKES_BYTES = re.compile(rb"\.byte\(|ByteTensor|(?<!np)(?<!numpy)(?<!tf)\.uint8")
 _SMALL_PROJECT = 300
 _FOLLOWED = 3
 
@@ -50,7 +52,9 @@ _BOOL = frozenset({Mask.BOOL})
 def mask_argument(program: Program, call: ast.Call) -> ast.expr | None:
     """The mask of `masked_fill` and its like, called as a method or as a function."""
     names = called(program, call)
-    if last_name(call.func) not in MASKED or any(not name.startswith("torch.") for name in names):
+    if not all(is_one_of(name, "torch.", MASKED) for name in names):
+        return None
+    if not names and last_name(call.func) not in MASKED:
         return None
     return argument(call, 1 if names else 0, "mask") if names or receiver_of(call) else None
 
@@ -76,13 +80,14 @@ def may_be_bytes(program: Program, node: ast.expr) -> bool:
     if isinstance(node, ast.Compare) or last_name(getattr(node, "func", node)) in {"bool", *COMPARISONS}:
         return False
     project, here = program.project, program.checked
-    if "files with bytes" not in project.facts:
+    if len(project.paths) <= _SMALL_PROJECT:
+        return any(map(project.mentioning, ("uint8", "byte", "ByteTensor")))
+    # In a large project some file always has uint8 pixels, so only the tensors beside this one count.
+    if "folders with bytes" not in project.facts:
         found = (project.matches(word, _MAKES_BYTES) for word in ("uint8", "byte", "ByteTensor"))
-        project.facts["files with bytes"] = {path for matches in found for path, _ in matches}
-    files: set[Path] = project.facts["files with bytes"]  # type: ignore[assignment]
-    # In a large project some file always has uint8 pixels, so only those beside this one count.
-    is_near = len(project.paths) <= _SMALL_PROJECT or any(path.parent == here.path.parent for path in files)
-    return (bool(files) and is_near) or ".byte()" in here.source.text
+        project.facts["folders with bytes"] = {path.parent for matches in found for path, _ in matches}
+    folders: set[Path] = project.facts["folders with bytes"]  # type: ignore[assignment]
+    return here.path.parent in folders or "uint8" in here.source.text or ".byte()" in here.source.text
 
 
 @query(cycle=frozenset(), limit=lambda node, frame: _OTHER)
@@ -146,7 +151,11 @@ def _of_call(program: Program, call: ast.Call, frame: Frame | None) -> Masks:
     if name in ("bool", "BoolTensor") or name in COMPARISONS:
         return _BOOL if name == "bool" and not names else _if_tensor(program, call, frame)
     operand = positional(call, 0) if names else receiver_of(call)
-    if operand and (name in KEEPS_DTYPE or name.startswith("new_") or name.endswith("_like")):
+    if name in JOINS and isinstance(operand, ast.List | ast.Tuple):
+        return frozenset(kind for item in operand.elts for kind in masks_of(program, item, frame))
+    if operand and (
+        name in KEEPS_DTYPE or name in _COPIES or name.startswith("new_") or name.endswith("_like")
+    ):
         return masks_of(program, operand, frame)
     return _OTHER
 
@@ -168,20 +177,14 @@ def is_index(node: ast.AST) -> ast.Subscript | None:
     return holder if isinstance(holder, ast.Subscript) and holder.slice is node else None
 
 
-def subtractions_from_one(module: Module) -> Iterator[ast.BinOp]:
-    """Each `1 - x` in which x is, or is assigned in the same file, something that looks like a comparison."""
-    source = module.source
-    numbers = sorted({source.locate_span(*found.span())[1] for found in _ONE_MINUS.finditer(source.text)})
-    pending: list[ast.AST] = [module.tree] if numbers else []
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.BinOp) and is_one_minus(node) and _looks_compared(node.right, _FOLLOWED):
+def subtractions_from_one(program: Program) -> Iterator[ast.BinOp]:
+    """Each `1 - x` in which x looks like a comparison, or in a small project may be one in another file."""
+    module, is_small = program.checked, len(program.project.paths) <= _SMALL_PROJECT
+    if not _ONE_MINUS.search(module.source.text):
+        return
+    for node in [node for node in module.nodes if type(node) is ast.BinOp and is_one_minus(node)]:
+        if _looks_compared(node.right, _FOLLOWED) or (is_small and _MASK_LIKE.search(brief(node.right))):
             yield node
-        for child in ast.iter_child_nodes(node):
-            first, last = getattr(child, "lineno", 0), getattr(child, "end_lineno", 0)
-            # A notebook numbers its lines by cell, so all of it is searched.
-            if not last or source.is_notebook or bisect_left(numbers, first) < bisect(numbers, last):
-                pending.append(child)
 
 
 def _is_parameter(name: ast.Name) -> bool:

@@ -1,11 +1,12 @@
 """The calls whose arguments go to a library's class or function, directly or through a subclass."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.classes import external_bases, lineage
-from torchfix_codemods.analysis.index import Module, Scope, last_name
+from torchfix_codemods.analysis.index import Module, Scope, last_name, parent
 from torchfix_codemods.analysis.model import Class, External
 from torchfix_codemods.analysis.parameters import argument, named_parameters
 from torchfix_codemods.analysis.program import Program
@@ -52,14 +53,10 @@ def invocations(
 
 
 def calls_with_keyword(module: Module, names: Collection[str]) -> list[ast.Call]:
-    if not any(f"{name}=" in module.source.text or f"{name} =" in module.source.text for name in names):
+    if not any(re.search(rf"{name}\s*=", module.source.text) for name in names):
         return []
-    return [
-        call
-        for group in module.calls.values()
-        for call in group
-        if call.keywords and any(item.arg in names for item in call.keywords)
-    ]
+    keywords = (node for node in module.nodes if type(node) is ast.keyword and node.arg in names)
+    return [call for call in map(parent, keywords) if isinstance(call, ast.Call)]
 
 
 def _candidates(module: Module, names: Collection[str]) -> Iterator[ast.Call]:
@@ -95,9 +92,13 @@ def invocation(program: Program, call: ast.Call, prefix: Prefix, names: Collecti
                 found.add(_inherited(program, direct, value.scope, 0))
             else:
                 found.add(direct._replace(name=value.name) if isinstance(value, External) else direct)
-    if len(found) != 1 or not is_one_of((only := found.pop()).name, prefix, names):
+    if not found or not all(is_one_of(one.name, prefix, names) for one in found):
         return None
-    return only._replace(name=last_part(only.name))
+    if len(found) > 1 and any(one.subclass for one in found):
+        return None
+    first = min(found, key=lambda one: one.name)
+    # Classes that are picked from a table agree on their keywords, and not on their positions.
+    return first._replace(name=last_part(first.name), skipped=first.skipped if len(found) == 1 else None)
 
 
 def _inherited(program: Program, direct: Invocation, cls: Scope, start: int) -> Invocation:

@@ -123,7 +123,8 @@ def _of_call(program: Program, call: ast.Call, frame: Frame | None) -> Precision
     dtypes = [keyword(call, "dtype"), *(call.args if name in ("to", "type") else ())]
     for dtype in filter(None, dtypes):
         if named := [found for found in names_of(program, dtype, frame) if found.count(".") == 1]:
-            return Precision.HALF if set(named) <= {"torch.float16", "torch.half"} else Precision.OTHER
+            halves = [found in ("torch.float16", "torch.half") for found in named]
+            return Precision.HALF if all(halves) else Precision.FOLLOWS if any(halves) else Precision.OTHER
         if last_name(dtype) == "dtype":
             return Precision.UNKNOWN
     if name in CASTS and receiver is not None:

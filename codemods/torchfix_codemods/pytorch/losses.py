@@ -1,6 +1,8 @@
 """The losses of `torch.nn`, and what they reduce to."""
 
 import ast
+import re
+from functools import lru_cache
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.model import Frame
@@ -8,6 +10,7 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.values import constants_of
 from torchfix_codemods.pytorch.signatures import Parameter, bind
 
+_LOSS_LIKE = re.compile(r"loss|crit|entropy|objective|cost|xent|(?:^|_)b?ce(?:$|_)", re.IGNORECASE)
 _FLAGS = "size_average reduce reduction"
 _CLASSIFIER = "weight size_average ignore_index reduce reduction"
 # The class, its function, how many tensors that takes first, and the parameters after them.
@@ -37,6 +40,12 @@ PARAMETERS: dict[str, list[str]] = {
     "_Loss": _FLAGS.split(),
     "_WeightedLoss": ["weight", *_FLAGS.split()],
 }
+
+
+@lru_cache(maxsize=2**14)
+def is_loss_like(name: str) -> bool:
+    """The name of a call that is worth a closer look. It proves nothing."""
+    return _LOSS_LIKE.search(name) is not None
 
 
 def gives_scalar(program: Program, call: ast.Call, name: str, frame: Frame | None) -> Answer:

@@ -6,17 +6,18 @@ from itertools import product
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.index import last_name
-from torchfix_codemods.analysis.model import Field, Frame, Made, Part, Value, call_of
+from torchfix_codemods.analysis.model import Field, Frame, Made, Part, Value, call_of, whole_of
 from torchfix_codemods.analysis.parameters import positional
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import is_none, keyword, literal, receiver_of
-from torchfix_codemods.analysis.values import objects_of
+from torchfix_codemods.analysis.values import objects_of, values_of
 from torchfix_codemods.pytorch.device.factories import LEGACY
 from torchfix_codemods.pytorch.evidence import is_tensor, outputs_of
+from torchfix_codemods.pytorch.library import layers
 from torchfix_codemods.pytorch.losses import PARAMETERS, gives_scalar
-from torchfix_codemods.pytorch.names import called, last_part, origins
+from torchfix_codemods.pytorch.names import built_by, called, last_part, origins
 from torchfix_codemods.pytorch.options import is_option
-from torchfix_codemods.pytorch.tensors import CASTS, COMPARISONS, is_in_place
+from torchfix_codemods.pytorch.tensors import CASTS, COMPARISONS, OPERATIONS, is_in_place
 
 # Every rank that the value can have: None for one that is unknown, NUMBER for a Python number.
 Ranks = frozenset[int | None]
@@ -56,7 +57,22 @@ def is_number(program: Program, node: ast.AST, frame: Frame | None = None) -> bo
 
 @query(cycle=frozenset(), limit=lambda node, frame: _UNKNOWN)
 def ranks_of(program: Program, node: ast.AST, frame: Frame | None) -> Ranks:
-    return _union(_of_value(program, value) for value in outputs_of(program, node, frame))
+    found = _union(_of_value(program, value) for value in outputs_of(program, node, frame))
+    is_gathered = 0 in found and any(
+        _is_gathered(program, value) for value in values_of(program, node, frame)
+    )
+    return found | {1} if is_gathered else found
+
+
+def _is_gathered(program: Program, value: Value) -> bool:
+    """`DataParallel` returns one element for each GPU in place of a scalar."""
+    whole = whole_of(value)
+    if not isinstance(whole, Made) or not isinstance(whole.node, ast.Call):
+        return False
+    if last_name(whole.node.func) in OPERATIONS or not program.project.mentioning("DataParallel"):
+        return False
+    wrappers = layers(program, values_of(program, whole.node.func, whole.frame))
+    return any(built_by(program, wrapper, "torch.nn.", {"DataParallel"}) for wrapper in wrappers)
 
 
 def _union(found: Iterable[Ranks]) -> Ranks:
@@ -136,10 +152,10 @@ def _of_call(program: Program, call: ast.Call, frame: Frame | None) -> Ranks:
     if names and (count := _dimensions_made(program, call, name, frame)) is not None:
         return frozenset({count})
     if not names:
-        layers = [value for value in objects_of(program, call.func, frame) if not isinstance(value, Part)]
-        if layers:
+        targets = [value for value in objects_of(program, call.func, frame) if not isinstance(value, Part)]
+        if targets:
             given = positional(call, 0)
-            return _union(through_layer(program, layer, given, frame) for layer in layers)
+            return _union(through_layer(program, layer, given, frame) for layer in targets)
     operand, rest = (positional(call, 0), call.args[1:]) if names else (receiver, call.args)
     return _of_operation(program, call, name, operand, rest, frame) if operand else _UNKNOWN
 
@@ -175,6 +191,8 @@ def _of_operation(
         return _NUMBER
     if name in ("view", "reshape"):
         return frozenset({_dimensions_given(program, rest, frame)})
+    if name in ("dot", "trace", "dist") and is_tensor(program, call, frame) is Answer.YES:
+        return frozenset({0})
     if name in ("mm", "addmm", "spmm", "bmm"):
         return frozenset({3 if name == "bmm" else 2})
     if name == "matmul" and rest:
@@ -211,8 +229,8 @@ def through_layer(program: Program, layer: Value, given: ast.expr | None, frame:
     return after_layers(program, [layer], ranks_of(program, given, frame) if given else _UNKNOWN)
 
 
-def after_layers(program: Program, layers: Iterable[Value], ranks: Ranks) -> Ranks:
-    for layer in layers:
+def after_layers(program: Program, steps: Iterable[Value], ranks: Ranks) -> Ranks:
+    for layer in steps:
         call, names = call_of(layer), origins(program, layer)
         if call is None or not isinstance(layer, Made) or not names or not names[0].startswith("torch.nn."):
             ranks = _UNKNOWN

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from torchfix_codemods.analysis import containers
 from torchfix_codemods.analysis.classes import external_bases, lineage
-from torchfix_codemods.analysis.index import last_name
+from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Class, Frame, Function, Instance, Made, Value, Values
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import arguments_of, decorators, receiver_of
 from torchfix_codemods.analysis.values import unwrapped, values_of
 from torchfix_codemods.pytorch.models import is_model
-from torchfix_codemods.pytorch.names import called, last_part
+from torchfix_codemods.pytorch.names import called, derives_from, last_part
 from torchfix_codemods.pytorch.options import declarations, is_option, parsing_call, type_of
 
 WHOLE_MODEL = "a whole model"
@@ -87,7 +87,9 @@ def _of_nodes(program: Program, nodes: Iterable[ast.expr], frame: Frame | None) 
 def _of_value(program: Program, value: Value) -> Contents:
     if parsing := parsing_call(value):
         has_paths = any(type_of(call).endswith("Path") for call in declarations(program, parsing))
-        return _object("a Namespace with path objects") if has_paths else _record(Record(_RECORDS[0]))
+        if has_paths:
+            return _object("a Namespace with path objects")
+        return united([_record(Record(_RECORDS[0])), _set_later(program, parsing, None)])
     if is_model(program, value):
         return _object(WHOLE_MODEL)
     if isinstance(value, Instance):
@@ -97,6 +99,8 @@ def _of_value(program: Program, value: Value) -> Contents:
     if not isinstance(value, Made):
         return _PLAIN if is_option(value) else _UNKNOWN
     node, frame = value.node, value.frame
+    if (home := scope_of(node)).is_class and derives_from(program, home, "enum."):
+        return _object(f"a member of `{home.name}`")
     if isinstance(node, ast.Call) and (found := _of_call(program, node, frame)):
         return found
     if (items := containers.contents(program, value, None)) is not None:
@@ -116,6 +120,14 @@ def _of_value(program: Program, value: Value) -> Contents:
 
 def _record(record: Record) -> Contents:
     return Contents(records=frozenset({record}))
+
+
+def _set_later(program: Program, built: ast.Call, frame: Frame | None) -> Contents:
+    """What is refused among the attributes that a record is given, in the scope that makes it."""
+    stores = (parent(read) for read in containers.holders(built))
+    statements = (parent(store) for store in stores if isinstance(getattr(store, "ctx", None), ast.Store))
+    given = [statement.value for statement in statements if isinstance(statement, ast.Assign)]
+    return _of_nodes(program, given, frame)._replace(is_complete=True)
 
 
 def _of_instance(program: Program, instance: Instance) -> Contents:
@@ -153,7 +165,8 @@ def _of_call(program: Program, call: ast.Call, frame: Frame | None) -> Contents 
         return _PLAIN if method in _PLAIN_METHODS else None
     name = names[0]
     if name in _RECORDS:
-        return united([_record(Record(name)), _of_nodes(program, arguments_of(call), frame)])
+        given = _of_nodes(program, arguments_of(call), frame)
+        return united([_record(Record(name)), given, _set_later(program, call, frame)])
     if name in _PICKED_FROM:
         return _of_nodes(program, call.args, frame)
     if name in _NUMPY_SCALARS:

@@ -97,8 +97,8 @@ def _saves(program: Program) -> list[Save]:
         ]
     files: list[Path] = project.facts["files that save"]  # type: ignore[assignment]
     near: list[Path] = []
-    for folder in (here, *here.parents):
-        inside = [path for path in files if path.is_relative_to(folder)]
+    for depth in range(len(here.parts), 0, -1):
+        inside = [path for path in files if path.parts[:depth] == here.parts[:depth]]
         if len(inside) > MAX_FILES_FOLLOWED:
             break
         near = inside

@@ -8,7 +8,7 @@ from torchfix_codemods.analysis.callers import callers_of
 from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Frame
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.syntax import Loop, call_taking, loops_around
+from torchfix_codemods.analysis.syntax import Loop, call_taking, literal, loops_around
 from torchfix_codemods.analysis.uses import Use, follow
 from torchfix_codemods.analysis.values import callees
 from torchfix_codemods.pytorch.names import constructs
@@ -74,6 +74,41 @@ def _feeds_training(program: Program, loop: ast.For, frame: Frame | None) -> boo
             if any(trains(program, steps, use.frame) for steps in loops_around(call)[:1]):
                 return True
     return False
+
+
+def runs_once(loop: Loop) -> bool:
+    match loop:
+        case ast.For(iter=ast.Call(func=ast.Name(id="range"), args=[ast.Constant(value=1)])):
+            return True
+    return False
+
+
+def epoch_counter(loop: Loop) -> ast.Name | None:
+    """The variable that holds another integer at the top of each turn."""
+    match loop:
+        case ast.For(target=ast.Name() as counter) if _counts(loop.iter):
+            return counter
+        case ast.For(
+            target=ast.Tuple(elts=[ast.Name() as counter, _]), iter=ast.Call(func=ast.Name(id="enumerate"))
+        ):
+            return counter
+        case ast.While():
+            steps = [
+                statement.target
+                for statement in loop.body
+                if isinstance(statement, ast.AugAssign) and isinstance(statement.op, ast.Add)
+                if isinstance(statement.target, ast.Name) and literal(statement.value, int) == 1
+            ]
+            tested = {node.id for node in ast.walk(loop.test) if isinstance(node, ast.Name)}
+            return next((step for step in steps if step.id in tested), None)
+    return None
+
+
+def _counts(iterated: ast.expr) -> bool:
+    if not isinstance(iterated, ast.Call):
+        return False
+    name = last_name(iterated.func)
+    return name in ("range", "trange", "count") or (name == "tqdm" and any(map(_counts, iterated.args[:1])))
 
 
 def repetitions(

@@ -11,7 +11,9 @@ from torchfix_codemods.analysis.model import Given, Instance, Part, call_of, dis
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import (
     Loop,
+    ancestors,
     arguments_of,
+    contains,
     is_self,
     literal,
     loops_around,
@@ -107,6 +109,8 @@ class _Routine:
         for switch, model in self.switches["eval"].items():
             if not model.objects or any(map(model.may_be, reported)) or _is_last_epoch(switch):
                 continue
+            if _is_restored_finally(switch):
+                continue
             if (forward := self._trained_after(switch, model)) and self._evaluates(switch, forward, model):
                 if self._learns(model):
                     reported.append(model)
@@ -125,8 +129,13 @@ class _Routine:
         if any(step.loops and step.guards - switch.guards for step in restoring):
             return None
 
+        # Training in eval mode is then the doing of that later switch, which may be meant.
+        repeated = {
+            step for step, one in self.switches["eval"].items() if step is not switch and _same(one, model)
+        }
+
         def ends(step: Step) -> bool:
-            return step in restoring or self._hands_over(step, model)
+            return step in restoring or step in repeated or self._hands_over(step, model)
 
         def trains(step: Step) -> bool:
             return self._runs(step, model) and bool(step.loops) and self._is_trained_on(step)
@@ -232,6 +241,18 @@ def _apart(first: Subject, second: Subject) -> bool:
 
 def _maker(one: Subject) -> str:
     return next((scope_of(call).name for value in one.objects if (call := call_of(value))), "")
+
+
+def _is_restored_finally(switch: Step) -> bool:
+    """A timeline leaves a helper at its `return`, without running the `finally` around that."""
+    scopes = (scope_of(step.node) for step in switch.stack[1:])
+    return any(
+        isinstance(outer, ast.Try) and any(contains(last, call) for last in outer.finalbody)
+        for scope in scopes
+        for call in scope.calls
+        if _mode_set_by(call) == "train"
+        for outer in ancestors(call)
+    )
 
 
 def _is_last_epoch(switch: Step) -> bool:

@@ -4,6 +4,7 @@ from functools import partial
 
 from torchfix_codemods.analysis.index import last_name, parent
 from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.search import calls_named
 from torchfix_codemods.analysis.syntax import brief, literal, method_called_on
 from torchfix_codemods.analysis.uses import follow
 from torchfix_codemods.context import Context
@@ -59,9 +60,9 @@ def bool_subtraction(context: Context) -> Iterator[Report]:
     | the mask of `masked_fill`, and the operand's dtype is unknown | `mask == 0` |
     """
     program, module = context.program, context.module
-    masks = (mask_argument(program, call) for name in MASKED for call in module.calls.get(name, ()))
+    masks = (mask_argument(program, call) for call in calls_named(module, MASKED))
     direct = [mask for mask in masks if isinstance(mask, ast.BinOp) and is_one_minus(mask)]
-    for node in dict.fromkeys([*direct, *subtractions_from_one(module)]):
+    for node in dict.fromkeys([*direct, *subtractions_from_one(program)]):
         is_bool = masks_of(program, node.right, None) == {Mask.BOOL}
         if not (is_bool or node in direct) or is_version_guarded(node):
             continue

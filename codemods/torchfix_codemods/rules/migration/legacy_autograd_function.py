@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from torchfix_codemods.analysis.callers import attribute_reads, instances
 from torchfix_codemods.analysis.index import Scope, last_name, parent
 from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.search import local_spellings
 from torchfix_codemods.analysis.syntax import self_parameter
 from torchfix_codemods.analysis.uses import follow
 from torchfix_codemods.context import Context
@@ -48,10 +49,11 @@ def legacy_autograd_function(context: Context) -> Iterator[Report]:
     program, module = context.program, context.module
     if "Function" not in module.source.text:
         return
+    spellings = tuple(local_spellings(module, ["Function"]))
     for cls in module.scopes.values():
         if not isinstance(cls.node, ast.ClassDef) or "forward" not in cls.bindings:
             continue
-        base = next((base for base in cls.node.bases if last_name(base).endswith("Function")), None)
+        base = next((base for base in cls.node.bases if last_name(base).endswith(spellings)), None)
         if base is None or not derives_from(program, cls, "torch.autograd.", {"Function", "InplaceFunction"}):
             continue
         sites = _calls_of_instances(program, cls)

@@ -49,7 +49,7 @@ def legacy_loss_flags(context: Context) -> Iterator[Report]:
     Safe. The flags override a `reduction` beside them, so the fix does too. A variable becomes a conditional
     only where it is seen to be a bool, because None counts as True.
     """
-    for found in invocations(context.program, "torch.nn.", PARAMETERS, ["size_average"]):
+    for found in invocations(context.program, "torch.nn.", PARAMETERS, _FLAGS):
         listed = PARAMETERS[found.name]
         given = {name: node for name in _FLAGS if (node := found.argument(listed.index(name), name))}
         active = [node for node in given.values() if not _is_unset(context.program, node)]

@@ -5,7 +5,7 @@ from functools import partial
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.conditions import guards, mentions
 from torchfix_codemods.analysis.definitions import definitions, reads
-from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.index import Module, last_name, parent, scope_of
 from torchfix_codemods.analysis.model import distinct
 from torchfix_codemods.analysis.syntax import brief, call_taking, literal, method_called_on, receiver_of
 from torchfix_codemods.context import Context
@@ -31,8 +31,8 @@ def scalar_indexed(context: Context) -> Iterator[Report]:
 
         IndexError: invalid index of a 0-dim tensor. Use `tensor.item()` in Python
 
-    The rule finds `.data[0]` and `.numpy()[0]`, and a bare `[0]` in a function that has one of those. It
-    traces the value to a loss or a full reduction, so the first row of a matrix is left alone.
+    The rule finds `.data[0]` and `.numpy()[0]`, and a bare `[0]` on a loss or in a function that has one
+    of those. It traces the value to a loss or a full reduction, so the first row of a matrix is left alone.
 
     ## Example
 
@@ -48,16 +48,22 @@ def scalar_indexed(context: Context) -> Iterator[Report]:
     is only printed or converted, and unsafe otherwise.
     """
     module = context.module
-    old = [
-        index
-        for node in (*module.attributes.get("data", ()), *module.calls.get("numpy", ()))
-        if (index := _first_item(node))
-    ]
+    copies = [call for name in _COPIES for call in module.calls.get(name, ())]
+    old = [index for node in (*module.attributes.get("data", ()), *copies) if (index := _first_item(node))]
     reports = [report for index in old if (report := _report(context, index))]
     yield from reports
-    for scope in distinct(scope_of(report.node) for report in reports):
-        bare = (index for names in scope.loads.values() for name in names if (index := _first_item(name)))
-        yield from (report for index in bare if (report := _report(context, index)))
+    scopes = distinct(scope_of(report.node) for report in reports)
+    named = [name for scope in scopes for names in scope.loads.values() for name in names]
+    for name in distinct((*named, *_differentiated_names(module))):
+        if (index := _first_item(name)) and (report := _report(context, index)):
+            yield report
+
+
+def _differentiated_names(module: Module) -> Iterator[ast.Name]:
+    """Every read of the variables on which `backward` is called."""
+    for call in module.calls.get("backward", ()):
+        if isinstance(loss := receiver_of(call), ast.Name):
+            yield from scope_of(loss).loads[loss.id]
 
 
 def _first_item(node: ast.AST) -> ast.Subscript | None:
@@ -78,7 +84,10 @@ def _tensor_behind(node: ast.expr) -> ast.expr:
 def _report(context: Context, index: ast.Subscript) -> Report | None:
     program, tensor = context.program, _tensor_behind(index.value)
     ranks = ranks_of(program, tensor, None) - {NUMBER}
-    is_scalar = ranks == {0} and (tensor is not index.value or is_tensor(program, tensor) is not Answer.NO)
+    # The sum of a data frame has a first item.
+    is_scalar = ranks == {0} and (
+        tensor is not index.value or is_tensor(program, tensor) is Answer.YES or _is_differentiated(tensor)
+    )
     if not is_scalar and not (None in ranks and ranks <= {0, None} and _is_differentiated(tensor)):
         return None
     if is_version_guarded(index) or any(mentions(g, "dim", "ndim", "shape", "size") for g in guards(index)):

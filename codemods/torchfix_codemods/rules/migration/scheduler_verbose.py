@@ -4,8 +4,11 @@ from functools import partial
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.classes import lineage, own_attributes
+from torchfix_codemods.analysis.containers import holders
 from torchfix_codemods.analysis.index import last_name, parent
+from torchfix_codemods.analysis.model import Made
 from torchfix_codemods.analysis.syntax import contains, is_self, literal, statement_of
+from torchfix_codemods.analysis.values import names_of, values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.arguments import remove_argument
 from torchfix_codemods.edits.expressions import code_of
@@ -29,6 +32,7 @@ _POSITIONS = {
     "CyclicLR": 13,
     "OneCycleLR": 14,
 }
+_MODULE = "torch.optim.lr_scheduler"
 _FIRST_PLATEAU_POSITION = 4
 _MESSAGE = "schedulers take no `verbose` from torch 2.7 on; read the rate with `get_last_lr()`"
 
@@ -68,7 +72,7 @@ def scheduler_verbose(context: Context) -> Iterator[Report]:
     program = context.program
     if "verbose" not in context.module.source.text and "lr_scheduler" not in context.module.source.text:
         return
-    for found in invocations(program, "torch.optim.", _POSITIONS, ["verbose"]):
+    for found in (*invocations(program, "torch.optim.", _POSITIONS, ["verbose"]), *_picked_by_name(context)):
         if node := _misplaced(found):
             reason = "this position now means `threshold`; pass the arguments after it by keyword"
             report = Report(node, _MESSAGE, reason)
@@ -85,6 +89,20 @@ def scheduler_verbose(context: Context) -> Iterator[Report]:
             continue
         if not is_version_guarded(found.call):
             yield report
+
+
+def _picked_by_name(context: Context) -> Iterator[Invocation]:
+    """`getattr(lr_scheduler, name)(...)`, where the name is known only at run time."""
+    for lookup in context.module.calls.get("getattr", ()):
+        if len(lookup.args) != 2 or last_name(lookup.args[0]) != "lr_scheduler":
+            continue
+        if literal(lookup.args[1], str) is None and names_of(context.program, lookup.args[0]) == (_MODULE,):
+            for node in (lookup, *holders(lookup)):
+                call = parent(node)
+                if isinstance(call, ast.Call) and values_of(context.program, call.func, None) == (
+                    Made(lookup),
+                ):
+                    yield Invocation(call, "LRScheduler", None)
 
 
 def _misplaced(found: Invocation) -> ast.expr | None:

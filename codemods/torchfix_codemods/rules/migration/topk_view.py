@@ -62,9 +62,19 @@ def _is_sliced(node: ast.AST) -> bool:
         node = receiver_of(node) or node.func
     assigned = map(parent, scope_of(node).bindings.get(node.id, ())) if isinstance(node, ast.Name) else ()
     return any(
-        isinstance(item, ast.Subscript) and isinstance(item.slice, ast.Slice)
+        isinstance(item, ast.Subscript) and isinstance(_rows(item), ast.Slice)
         for item in (node, *(getattr(holder, "value", None) for holder in assigned))
     )
+
+
+def _rows(item: ast.Subscript) -> ast.expr:
+    return item.slice.elts[0] if isinstance(item.slice, ast.Tuple) and item.slice.elts else item.slice
+
+
+def _is_one_row(rows: ast.expr) -> bool:
+    if isinstance(rows, ast.Slice):
+        return rows.lower is None and literal(rows.upper, int) == 1
+    return literal(rows, int) is not None
 
 
 @query(cycle=False)
@@ -81,7 +91,7 @@ def _is_made_by(program: Program, value: Value, step: int) -> bool:
     if not isinstance(value, Made):
         return False
     match node := value.node:
-        case ast.Subscript(slice=ast.Slice(lower=None, upper=upper)) if literal(upper, int) == 1:
+        case ast.Subscript() if _is_one_row(_rows(node)):
             return False
         case ast.Subscript():
             name, operands = "[:]", [node.value]

@@ -2,6 +2,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from torchfix_codemods.analysis.search import calls_named
 from torchfix_codemods.analysis.syntax import brief
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.calls import require
@@ -53,7 +54,7 @@ def uint8_mask(context: Context) -> Iterator[Report]:
     statement.
     """
     program = context.program
-    for call in (call for name in MASKED for call in context.module.calls.get(name, ())):
+    for call in calls_named(context.module, MASKED):
         mask = mask_argument(program, call)
         if mask is None or is_one_minus(mask) or not may_be_bytes(program, mask):
             continue

@@ -4,7 +4,7 @@ from functools import partial
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.conditions import is_not_none
-from torchfix_codemods.analysis.index import last_name
+from torchfix_codemods.analysis.index import last_name, parent
 from torchfix_codemods.analysis.model import Made
 from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
@@ -86,7 +86,8 @@ def _unwrapped(context: Context, call: ast.Call) -> list[Edit]:
     if not isinstance(data, ast.Call) and not is_new and not is_not_none(data):
         if any(is_constant(value, None) for value in values_or_defaults(program, data)):
             raise Declined("the argument can be None, for which `Variable` gives an empty tensor")
-    code = as_operand(data) if is_new else f"{as_operand(data)}.detach()"
+    is_detached_next = flag is None and getattr(parent(call), "attr", "") in ("detach", "data")
+    code = as_operand(data) if is_new or is_detached_next else f"{as_operand(data)}.detach()"
     if not is_new and program.project.mentioning("resize_"):
         require(context.target, (1, 13), "resizing a detached tensor")
     if flag and not isinstance(flag, ast.Constant):

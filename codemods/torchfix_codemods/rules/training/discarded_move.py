@@ -2,10 +2,11 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
+from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.classes import lineage
 from torchfix_codemods.analysis.definitions import definitions, reads
 from torchfix_codemods.analysis.index import last_name, parent, scope_of
-from torchfix_codemods.analysis.model import Frame, Instance, Made, Value
+from torchfix_codemods.analysis.model import Frame, Instance, Made, Part, Value
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import (
     ancestors,
@@ -27,12 +28,29 @@ from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.device.factories import factory_name
 from torchfix_codemods.pytorch.device.layers import torch_layer
 from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
+from torchfix_codemods.pytorch.evidence import outputs_of
 from torchfix_codemods.pytorch.models import is_model
 from torchfix_codemods.pytorch.names import built_by, called
+from torchfix_codemods.pytorch.signatures import Parameter, bind
 from torchfix_codemods.pytorch.tensors import OPERATIONS
+from torchfix_codemods.pytorch.training.loaders import DATA
 from torchfix_codemods.rule import Report, rule, unsafe
 
-_MOVES = ("to", "cuda", "cpu", "half", "float", "double", "bfloat16", "long")
+_MOVES = (
+    "to",
+    "cuda",
+    "cpu",
+    "half",
+    "float",
+    "double",
+    "bfloat16",
+    "long",
+    "int",
+    "bool",
+    "type",
+    "type_as",
+)
+_OF_MODELS = ("eval", "train", "parameters", "state_dict", "load_state_dict", "save_pretrained", "config")
 # No module, batch object or array has these.
 _OF_TENSORS = frozenset({"unsqueeze", "permute", "masked_fill", "view_as", "expand_as", "type_as", "numel"})
 
@@ -59,8 +77,8 @@ def discarded_move(context: Context) -> Iterator[Report]:
     """
     program = context.program
     for call in (call for name in _MOVES for call in context.module.calls.get(name, ())):
-        tensor = receiver_of(call)
-        if not isinstance(parent(call), ast.Expr) or tensor is None or not path_of(tensor) or is_self(tensor):
+        tensor = _moved(call) if isinstance(parent(call), ast.Expr) else None
+        if tensor is None or not path_of(tensor) or is_self(tensor):
             continue
         if not _is_probe(call) and _is_wanted_later(tensor) and _is_tensor(program, tensor):
             yield Report(
@@ -68,6 +86,14 @@ def discarded_move(context: Context) -> Iterator[Report]:
                 f"`{brief(call)}` returns a copy, which is thrown away; `{brief(tensor)}` stays as it was",
                 unsafe("assign the result", partial(_assign, program, call, tensor)),
             )
+
+
+def _moved(call: ast.Call) -> ast.expr | None:
+    """`x` for `x.float().to(device)`."""
+    inner = receiver_of(call)
+    if last_name(call.func) == "type" and not call.args:
+        return None
+    return _moved(inner) if isinstance(inner, ast.Call) and last_name(inner.func) in _MOVES else inner
 
 
 def _is_probe(call: ast.Call) -> bool:
@@ -89,7 +115,17 @@ def _is_wanted_later(tensor: ast.expr) -> bool:
     return bool(_later_reads(tensor)) or any(isinstance(parent(b), ast.For) for b in definitions(tensor))
 
 
+def _is_used_as_model(node: ast.expr) -> bool:
+    """Spares following most of the models, which are called or switched in the same function."""
+    if not isinstance(node, ast.Name):
+        return False
+    holders = (parent(read) for binding in definitions(node) for read in reads(binding, node.id))
+    return any(last_name(getattr(holder, "func", holder)) in (node.id, *_OF_MODELS) for holder in holders)
+
+
 def _is_tensor(program: Program, node: ast.expr) -> bool:
+    if _is_used_as_model(node):
+        return False
     if any(
         isinstance(value, Instance) or is_model(program, value) for value in objects_of(program, node, None)
     ):
@@ -118,13 +154,13 @@ def _is_tensor(program: Program, node: ast.expr) -> bool:
 
 @query(cycle=False)
 def _makes_tensor(program: Program, node: ast.expr, frame: Frame | None) -> bool:
-    found = values_of(program, node, frame)
+    found = outputs_of(program, node, frame)
     return bool(found) and all(_is_made_tensor(program, value) for value in found)
 
 
 def _is_made_tensor(program: Program, value: Value) -> bool:
     if not isinstance(value, Made):
-        return False
+        return _is_batch_column(program, value)
     node, frame = value.node, value.frame
     if isinstance(node, ast.BinOp):
         return _makes_tensor(program, node.left, frame) or _makes_tensor(program, node.right, frame)
@@ -153,6 +189,18 @@ def _is_made_tensor(program: Program, value: Value) -> bool:
     )
 
 
+def _is_batch_column(program: Program, value: Value) -> bool:
+    """One of the tensors that a loader gives for a `TensorDataset`."""
+    match value:
+        case Part(whole=Part(whole=Made(node=ast.Call() as loader) as made, key=None), key=int()):
+            if built_by(program, made, DATA, {"DataLoader"}):
+                data = bind(program, loader, Parameter("dataset", 0), made.frame).values
+                collated = bind(program, loader, Parameter("collate_fn", 6), made.frame).given
+                is_plain = collated is Answer.NO and bool(data)
+                return is_plain and all(built_by(program, one, DATA, {"TensorDataset"}) for one in data)
+    return False
+
+
 def _shows_tensor(program: Program, node: ast.expr, frame: Frame | None) -> bool:
     holder, call = parent(node), call_taking(node)
     if isinstance(holder, ast.Attribute):
@@ -176,6 +224,10 @@ def _assign(program: Program, call: ast.Call, tensor: ast.expr) -> list[Edit]:
             raise Declined(f"`{tensor.id}` belongs to another scope")
         if not _later_reads(tensor):
             raise Declined("assigning the loop's variable would leave the container as it is")
+    elif isinstance(tensor, ast.Subscript):
+        wholes = values_of(program, tensor.value, None)
+        if not all(isinstance(one, Made) and isinstance(one.node, ast.Dict | ast.List) for one in wholes):
+            raise Declined("its container may not allow assignment")
     elif not (isinstance(tensor, ast.Attribute) and is_self(tensor.value)):
         raise Declined("its container may not allow assignment")
     elif (method := method_around(call)) and method.owner:

@@ -33,7 +33,7 @@ def eval_left_on(context: Context) -> Iterator[Report]:
     """An evaluation calls `model.eval()`, and training goes on without `model.train()`.
 
     From then on dropout is off and BatchNorm stops updating its statistics. A model that is kept in
-    eval mode on purpose, such as a teacher, is left alone.
+    eval mode on purpose, such as a teacher or a linear probe, is left alone.
 
     ## Example
 
@@ -51,36 +51,49 @@ def eval_left_on(context: Context) -> Iterator[Report]:
     Unsafe: training gives other numbers. There is no fix where a part of the model is frozen with an
     `eval()` of its own, as BatchNorm often is, because `train()` would undo that.
     """
+    by_call: dict[ast.AST, list[LeftInEval]] = {}
     for fault in left_in_eval(context.program):
         switch, forward = fault.switch, fault.forward
         shared = [loop for loop in switch.loops if loop in forward.loops]
         root = scope_of(switch.stack[0].node)
         # Otherwise the fault lies within a helper, and is reported there.
         if scope_of(shared[-1]) is root if shared else switch.stack[0] is not forward.stack[0]:
-            related = [(switch.node, "switches to eval mode")] if switch.within else []
-            yield Report(
-                switch.stack[0].node,
-                f"`{brief(switch.stack[0].node)}` leaves the model in eval mode, and training goes on in it",
-                unsafe(
-                    "call `train()` before training goes on", partial(_train_again, context.program, fault)
-                ),
-                [*related, (forward.node, "trains in eval mode")],
-            )
+            by_call.setdefault(switch.stack[0].node, []).append(fault)
+    for call, faults in by_call.items():
+        related = [(fault.switch.node, "switches to eval mode") for fault in faults if fault.switch.within]
+        yield Report(
+            call,
+            f"`{brief(call)}` leaves the model in eval mode, and training goes on in it",
+            unsafe("call `train()` before training goes on", partial(_train_again, context.program, faults)),
+            [*related, *((fault.forward.node, "trains in eval mode") for fault in faults)],
+        )
 
 
-def _train_again(program: Program, fault: LeftInEval) -> list[Edit]:
+def _train_again(program: Program, faults: list[LeftInEval]) -> list[Edit]:
+    """All the models that one evaluation switches are restored together."""
+    added: dict[tuple[ast.stmt, bool], list[str]] = {}
+    for fault in faults:
+        added.setdefault(_place(fault), []).append(f"{_model_name(program, fault)}.train()")
+    return [
+        edit
+        for (statement, is_after), lines in added.items()
+        for edit in (insert_after if is_after else insert_before)(statement, "\n".join(lines))
+    ]
+
+
+def _place(fault: LeftInEval) -> tuple[ast.stmt, bool]:
+    """The statement beside which `train()` belongs, and whether after it."""
     if fault.frozen is not None:
         where = scope_of(fault.frozen).module.path.name
         raise Declined(f"`train()` may undo `{brief(fault.frozen)}` in {where}")
     switch, forward = fault.switch, fault.forward
-    code = f"{_model_name(program, fault)}.train()"
     first, second = switch.stack[0].node, forward.stack[0].node
     if first is second:
-        return insert_before(statement_of(second), code)
+        return statement_of(second), False
     between_batches = forward.loops[-1] in switch.loops
     if between_batches and switch.within is not None and isinstance(parent(first), ast.Expr | ast.Assign):
-        return insert_after(statement_of(first), code)
-    return insert_before(beside(second, first), code)
+        return statement_of(first), True
+    return beside(second, first), False
 
 
 def _model_name(program: Program, fault: LeftInEval) -> str:

@@ -2,22 +2,17 @@ import ast
 import sys
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple, TypeGuard
 
 from torchfix_codemods.analysis.conditions import guards
 from torchfix_codemods.analysis.definitions import definitions, reads
 from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Frame
-from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.search import calls_named
 from torchfix_codemods.analysis.syntax import (
-    arguments_of,
     brief,
     call_taking,
     contexts_around,
     decorators,
-    keyword,
     method_called_on,
     path_of,
     receiver_of,
@@ -30,8 +25,9 @@ from torchfix_codemods.edits.hoisting import hoist
 from torchfix_codemods.edits.imports import ensure_import
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch import half
+from torchfix_codemods.pytorch.fills import Fill, fills, is_call_of
 from torchfix_codemods.pytorch.half import Precision
-from torchfix_codemods.pytorch.names import built_by, called
+from torchfix_codemods.pytorch.names import built_by
 from torchfix_codemods.pytorch.numbers import number_of
 from torchfix_codemods.pytorch.tensors import CASTS, METADATA, VIEWS, is_in_place, plain
 from torchfix_codemods.pytorch.training.provenance import spells
@@ -39,15 +35,8 @@ from torchfix_codemods.rule import Report, rule, safe, unsafe
 
 # These give the same result for any fill that is far enough below the other numbers.
 _SATURATE = frozenset({"softmax", "sigmoid", "argmax", "argmin", "exp"})
-_PASS_ON = VIEWS | CASTS.keys() | {"clone", "masked_fill", "masked_fill_", "where"}
+_PASS_ON = VIEWS | CASTS.keys() | {"clone", "masked_fill", "masked_fill_", "where", "triu", "tril"}
 _SAME_DTYPE = _PASS_ON - CASTS.keys() - {"to", "type_as", "where"}
-
-
-class _Fill(NamedTuple):
-    # The call, or the item that is assigned.
-    node: ast.expr
-    tensor: ast.expr
-    value: ast.expr
 
 
 @rule(
@@ -80,7 +69,7 @@ def fill_overflows_half(context: Context) -> Iterator[Report]:
     overflow. Also unsafe in a project that uses TorchScript, which cannot compile `torch.finfo`.
     """
     program = context.program
-    for fill in _fills(program):
+    for fill in fills(program):
         size = number_of(program, fill.value)
         if (
             size is None
@@ -107,49 +96,11 @@ def fill_overflows_half(context: Context) -> Iterator[Report]:
             )
 
 
-def _is_call_of(program: Program, node: ast.AST, name: str) -> TypeGuard[ast.Call]:
-    return isinstance(node, ast.Call) and called(program, node) == (f"torch.{name}",)
-
-
-def _fills(program: Program) -> Iterator[_Fill]:
-    module = program.checked
-    for name, index, keyword_name in (
-        ("masked_fill", 1, "value"),
-        ("masked_fill_", 1, "value"),
-        ("fill_diagonal_", 0, "fill_value"),
-        ("fill_", 0, "value"),
-    ):
-        for call in calls_named(module, [name]):
-            is_function = len(arguments_of(call)) > index + 1 and _is_call_of(program, call, name)
-            tensor = argument(call, 0, "input") if is_function else receiver_of(call)
-            if tensor is not None and (value := argument(call, index + is_function, keyword_name)):
-                yield _Fill(call, tensor, value)
-    for call in calls_named(module, ["full_like"]):
-        value = argument(call, 1, "fill_value")
-        if value is not None and call.args and not keyword(call, "dtype"):
-            yield _Fill(call, call.args[0], value)
-    for call in calls_named(module, ["where"]):
-        if len(call.args) == 3 and _is_call_of(program, call, "where"):
-            for tensor, value in (call.args[1:], call.args[:0:-1]):
-                # A tensor without dimensions takes the dtype of the other operand, as a number does.
-                if _is_call_of(program, value, "tensor") and value.args:
-                    value = value.args[0]
-                yield _Fill(call, tensor, value)
-    # Items are not indexed, so only those of tensors that go into a softmax are looked at.
-    for call in module.calls.get("softmax", ()):
-        for given in (receiver_of(call), *call.args[:1]):
-            for read in scope_of(call).loads.get(given.id, ()) if isinstance(given, ast.Name) else ():
-                item = parent(read)
-                if isinstance(item, ast.Subscript) and isinstance(item.ctx, ast.Store) and item.value is read:
-                    if isinstance(statement := parent(item), ast.Assign):
-                        yield _Fill(item, read, statement.value)
-
-
-def _tests_dtype(fill: _Fill) -> bool:
+def _tests_dtype(fill: Fill) -> bool:
     return any(spells(ast.walk(found.test), "dtype", "16", "half", "autocast") for found in guards(fill.node))
 
 
-def _only_saturates(program: Program, fill: _Fill) -> bool:
+def _only_saturates(program: Program, fill: Fill) -> bool:
     starts = [Use(fill.node, None)] if isinstance(fill.node, ast.Call) else []
     if not isinstance(fill.node, ast.Call) or is_in_place(last_name(fill.node.func)):
         tensor = (
@@ -186,7 +137,7 @@ def _is_softmax_layer(program: Program, call: ast.Call, frame: Frame | None) -> 
     return bool(found) and all(built_by(program, value, "torch.nn.", {"Softmax"}) for value in found)
 
 
-def _use_limit(program: Program, fill: _Fill, size: float) -> list[Edit]:
+def _use_limit(program: Program, fill: Fill, size: float) -> list[Edit]:
     if decorators(scope_of(fill.node)) & {"script", "script_method"}:
         raise Declined("TorchScript cannot compile `torch.finfo`")
     tensor = fill.tensor
@@ -201,5 +152,5 @@ def _use_limit(program: Program, fill: _Fill, size: float) -> list[Edit]:
     limit = f"{finfo}({name}.dtype).{'min' if size < 0 else 'max'}"
     holder = parent(fill.value)
     # A float32 tensor could not hold the limit of float64.
-    is_wrapped = _is_call_of(program, holder, "tensor")
+    is_wrapped = is_call_of(program, holder, "tensor")
     return [*edits, *imports, *replace(holder if is_wrapped else fill.value, limit)]

@@ -3,8 +3,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from torchfix_codemods.analysis.classes import lineage
 from torchfix_codemods.analysis.index import Module, last_name
-from torchfix_codemods.analysis.model import Instance, call_of
+from torchfix_codemods.analysis.model import Instance, Value, call_of
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import is_none, keyword, literal, receiver_of, statement_of
 from torchfix_codemods.analysis.values import values_of
@@ -20,6 +21,7 @@ from torchfix_codemods.pytorch.versions import is_version_guarded
 from torchfix_codemods.rule import Report, rule, safe
 
 _OLD, _NEW = "--local_rank", "--local-rank"
+_PLAIN_OPTIONS = ("type", "default", "help", "metavar", "dest")
 _DASHED = re.compile(_NEW.encode())
 
 
@@ -59,14 +61,22 @@ def local_rank_argument(context: Context) -> Iterator[Report]:
         other_launcher = "Accelerator" in module.calls or "deepspeed" in module.source.text.lower()
         if parser is None or other_launcher or is_version_guarded(call):
             continue
-        # A parser class of the project's own may translate between the spellings.
-        own = any(isinstance(value, Instance) for value in values_of(program, parser, None))
+        own = any(_may_translate(program, value) for value in values_of(program, parser, None))
         if not own and program.project.mentioning("torch") and not _takes_dash(program, parser):
             yield Report(
                 call,
                 f"only `{_OLD}` is accepted, and torch.distributed.launch sends `{_NEW}` from torch 2.0",
                 safe("accept both spellings", partial(_accept_both, program, call, flag)),
             )
+
+
+def _may_translate(program: Program, parser: Value) -> bool:
+    """A parser class of the project's own may turn one spelling into the other."""
+    if not isinstance(parser, Instance):
+        return False
+    methods = (inner.name for cls in lineage(program, parser.cls) for inner in cls.inner)
+    overrides = any("parse" in name or name == "add_argument" for name in methods)
+    return overrides or not built_by(program, parser, "argparse.")
 
 
 def _declarations(module: Module, flag: str) -> list[tuple[ast.Call, ast.expr]]:
@@ -105,7 +115,7 @@ def _accept_both(program: Program, call: ast.Call, flag: ast.expr) -> list[Edit]
     steps = layout.inserted(listing, index + 1, _respelled(flag, _NEW), newline_at(source, start))
     edits = [Edit(start + first, start + last, text) for first, last, text in steps]
     kind, default = keyword(call, "type"), keyword(call, "default")
-    plain = all(option.arg in ("type", "default", "help", "metavar", "dest") for option in call.keywords)
+    plain = all(option.arg in _PLAIN_OPTIONS or _is_optional(option) for option in call.keywords)
     fixed = default is None or is_none(default) or literal(default, int) is not None
     if not plain or not fixed or getattr(kind, "id", "") != "int" or _reads_environment(program):
         return edits
@@ -113,6 +123,10 @@ def _accept_both(program: Program, call: ast.Call, flag: ast.expr) -> list[Edit]
     fallback = f", {code_of(default)}" if default and not is_none(default) else ""
     code = f"{environ}.environ.get({_respelled(flag, 'LOCAL_RANK')}{fallback})"
     return [*edits, *imports, *set_keyword(call, "default", code)]
+
+
+def _is_optional(option: ast.keyword) -> bool:
+    return option.arg == "required" and literal(option.value, bool) is False
 
 
 def _respelled(flag: ast.expr, text: str) -> str:

@@ -1,11 +1,12 @@
 import ast
+import builtins
 from collections.abc import Hashable, Iterator
 from functools import partial
 
 from torchfix_codemods.analysis.answer import Answer
 from torchfix_codemods.analysis.callers import callers_of
-from torchfix_codemods.analysis.definitions import reads
-from torchfix_codemods.analysis.index import last_name, parent, scope_of
+from torchfix_codemods.analysis.definitions import definitions, reads
+from torchfix_codemods.analysis.index import Module, last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made, call_of, distinct
 from torchfix_codemods.analysis.parameters import parameter_for
 from torchfix_codemods.analysis.program import Program, query
@@ -25,12 +26,15 @@ from torchfix_codemods.analysis.values import callees, values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import append_call
 from torchfix_codemods.findings import Severity
+from torchfix_codemods.pytorch.losses import is_loss_like
 from torchfix_codemods.pytorch.training.fate import needs_graph, records_everywhere, switched_off
-from torchfix_codemods.pytorch.training.loops import backward_calls, outer_loops
+from torchfix_codemods.pytorch.training.loops import backward_calls, helpers, outer_loops
 from torchfix_codemods.pytorch.training.losses import loss_kinds
 from torchfix_codemods.pytorch.training.provenance import origin
-from torchfix_codemods.rule import Report, rule, safe
+from torchfix_codemods.rule import Repair, Report, rule, safe, unsafe
 
+_OPTIMIZING = ("zero_grad", "Adam", "AdamW", "SGD")
+_NUMBERS = frozenset({"item", "detach", "size", "numel", "len", "int", "tolist", "numpy", "time", "format"})
 _KEEP_THE_GRAPH = frozenset({"mean", "sum", "cpu", "float", "clone"})
 
 
@@ -55,39 +59,81 @@ def running_loss(context: Context) -> Iterator[Report]:
 
     Safe: the numbers are the same, and the fix is made only when every use of the total is seen to
     read just its value. A sum that is backpropagated is not reported. One that goes to code that
-    cannot be seen is reported only if its terms have been backpropagated already, and is not fixed.
+    cannot be seen is reported only if its terms have been backpropagated already, and is not fixed;
+    if it is kept by a meter, the fix is unsafe.
     """
-    program, module = context.program, context.module
-    if not (backward_calls(module) or "eval" in module.calls):
-        return
+    program = context.program
     for statement, target, added in _totals(program):
-        if switched_off(statement) or _restarts(statement, target):
+        terms = [t for t in _terms(added) if not _is_term(target, t) and _may_be_loss(program, t)]
+        if not terms or switched_off(statement) or _restarts(statement, target):
             continue
-        for term in _terms(added):
+        for term in terms:
             spent = _is_backpropagated(program, term, statement)
-            # Code that is not found may read an attribute, and backpropagate what is still live.
-            if not spent and not (isinstance(target, ast.Name) and _is_live_loss(program, term, statement)):
+            if not spent and not (_is_read_later(target) and _is_live_loss(program, term, statement)):
                 continue
             if isinstance(statement, ast.Expr):
                 trail = follow(program, added, None, False)
             else:
                 trail = follow_target(program, target, None)
+            is_metered = spent and isinstance(statement, ast.Expr) and _is_update(statement)
+            if is_metered:
+                # A meter keeps the latest value too, whether or not anything reads it.
+                unread = [use for use in trail.escapes if isinstance(parent(use.node), ast.Assign)]
+                trail = trail._replace(escapes=tuple(use for use in trail.escapes if use not in unread))
             needed = needs_graph(program, trail)
             if needed is Answer.NO or (spent and needed is Answer.UNKNOWN):
+                repair: Repair | str = "the total goes to code that cannot be seen, which may need the graph"
+                if needed is Answer.NO or is_metered:
+                    level = safe if needed is Answer.NO else unsafe
+                    repair = level("detach it", partial(append_call, term, "detach()"))
                 yield Report(
-                    term,
-                    f"`{brief(target)}` keeps the graph of every `{brief(term)}` alive",
-                    safe("detach it", partial(append_call, term, "detach()"))
-                    if needed is Answer.NO
-                    else "the total goes to code that cannot be seen, which may need the graph",
+                    term, f"`{brief(target)}` keeps the graph of every `{brief(term)}` alive", repair
                 )
+
+
+def _may_be_loss(program: Program, term: ast.expr) -> bool:
+    """Spares following counters, sizes, and the numbers that were taken from tensors."""
+    module = module_of(term)
+    if isinstance(term, ast.Call):
+        name = last_name(term.func)
+        if name in _NUMBERS or hasattr(builtins, name):
+            return False
+        return _may_be_made_here(module) or any(helpers(program, [term], None))
+    if not isinstance(term, ast.Name):
+        return bool(backward_calls(module)) and last_name(term) not in ("data", "shape")
+    for binding in definitions(term):
+        value = getattr(statement_of(binding), "value", None)
+        if _may_be_loss(program, value) if isinstance(value, ast.Call) else _may_be_made_here(module):
+            return True
+    return False
+
+
+def _may_be_made_here(module: Module) -> bool:
+    return bool(backward_calls(module)) or any(map(is_loss_like, module.calls))
+
+
+def _is_read_later(target: ast.expr) -> bool:
+    """Unseen code may backpropagate an attribute. A total that nothing reads was probably meant to be."""
+    found = scope_of(target).loads.get(target.id, ()) if isinstance(target, ast.Name) else ()
+    return any(statement_of(read) is not statement_of(target) for read in found)
+
+
+def _is_update(statement: ast.Expr) -> bool:
+    return isinstance(statement.value, ast.Call) and last_name(statement.value.func) == "update"
+
+
+def _turn(statement: ast.stmt) -> ast.AST:
+    """What runs once for each batch: the loop around the statement, or else its method."""
+    return next(iter(loops_around(statement)), scope_of(statement).node)
 
 
 def _totals(program: Program) -> Iterator[tuple[ast.stmt, ast.expr, ast.expr]]:
     """Statements in loops that add to a variable: the statement, the variable, and what is added."""
     module = program.checked
-    evaluating = [scope_of(call) for call in module.calls.get("eval", ())]
-    for scope in distinct([*map(scope_of, outer_loops(module)), *evaluating]):
+    signs = (*backward_calls(module), *module.calls.get("eval", ()))
+    stepping = set(map(scope_of, backward_calls(module)))
+    signs += tuple(call for name in _OPTIMIZING for call in module.calls.get(name, ()))
+    for scope in distinct(map(scope_of, (*signs, *outer_loops(module)))) if signs else ():
         pending = list(scope.node.body) if isinstance(scope.node.body, list) else []
         for node in pending:
             match node:
@@ -95,8 +141,8 @@ def _totals(program: Program) -> Iterator[tuple[ast.stmt, ast.expr, ast.expr]]:
                     continue
                 case ast.AugAssign(op=ast.Add(), target=target, value=added):
                     pass
-                case ast.Assign(targets=[target], value=ast.BinOp(op=ast.Add(), left=left, right=added)) if (
-                    path_of(target) and path_of(target) == path_of(left)
+                case ast.Assign(targets=[target], value=ast.BinOp(op=ast.Add()) as added) if _is_term(
+                    target, added
                 ):
                     pass
                 case ast.Expr(value=ast.Call(func=ast.Attribute(attr="append", value=target), args=[added])):
@@ -108,7 +154,7 @@ def _totals(program: Program) -> Iterator[tuple[ast.stmt, ast.expr, ast.expr]]:
                 case _:
                     pending += (inner for inner in ast.iter_child_nodes(node) if isinstance(inner, ast.stmt))
                     continue
-            if loops_around(node):
+            if loops_around(node) or (scope in stepping and is_self(getattr(target, "value", None))):
                 yield node, target, added
 
 
@@ -130,15 +176,19 @@ def _is_meter(program: Program, call: ast.Call, added: ast.expr) -> bool:
 def _restarts(statement: ast.stmt, target: ast.expr) -> bool:
     """The variable begins anew in each iteration, so it is no running total."""
     path = path_of(target) or path_of(getattr(target, "value", target))
-    for node in ast.walk(loops_around(statement)[0]):
+    for node in ast.walk(_turn(statement)):
         if (
             isinstance(node, ast.Assign)
             and node is not statement
             and path in map(path_of, stored_targets(node))
         ):
-            if node.lineno < statement.lineno or parent(node) is loops_around(statement)[0]:
+            if node.lineno < statement.lineno or parent(node) is _turn(statement):
                 return True
     return False
+
+
+def _is_term(variable: ast.expr, total: ast.expr) -> bool:
+    return path_of(variable) is not None and path_of(variable) in map(path_of, _terms(total))
 
 
 def _terms(node: ast.expr) -> Iterator[ast.expr]:
@@ -151,14 +201,17 @@ def _terms(node: ast.expr) -> Iterator[ast.expr]:
         and (inner := receiver_of(node))
     ):
         yield from _terms(inner)
-    elif path_of(node) or (isinstance(node, ast.Call) and len(node.args) > 1):
+    elif path_of(node) or (isinstance(node, ast.Call) and node.args):
         yield node
 
 
 def _is_backpropagated(program: Program, term: ast.expr, statement: ast.stmt) -> bool:
-    found = set(map(origin, values_of(program, term, None))) if path_of(term) else set()
-    loop = loops_around(statement)[0]
-    for call in backward_calls(program.checked) if found else ():
+    values = values_of(program, term, None)
+    found, loop = set(map(origin, values)), _turn(statement)
+    # A helper in another file may run the backward pass, and then return the loss.
+    makers = distinct(scope_of(value.node) for value in values if isinstance(value, Made))
+    elsewhere = (call for scope in makers for call in backward_calls(scope.module) if scope_of(call) is scope)
+    for call in distinct((*backward_calls(program.checked), *elsewhere)) if found else ():
         if scope_of(call) is not scope_of(loop) or contains(loop, call):
             if not keyword(call, "retain_graph") and not keyword(call, "create_graph"):
                 losses = [receiver_of(call), *call.args[:1]]
@@ -200,7 +253,7 @@ def _holds_loss(program: Program, node: ast.expr, frame: Frame | None) -> bool:
 
 def _is_live_loss(program: Program, term: ast.expr, statement: ast.stmt) -> bool:
     """A loss of a model's output, computed in this loop while gradients are known to be recorded."""
-    scope, loop = scope_of(statement), loops_around(statement)[0]
+    scope, loop = scope_of(statement), _turn(statement)
     if not _holds_loss(program, term, None) or (
         scope.is_function and not callers_of(program, scope).complete
     ):

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from torchfix_codemods.analysis.answer import Answer
-from torchfix_codemods.analysis.index import Module, last_name, module_of, parent, scope_of
+from torchfix_codemods.analysis.index import Module, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Value, call_of, whole_of
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED, calls_named
@@ -27,7 +27,14 @@ from torchfix_codemods.edits.statements import insert_before
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.names import built_by, calls
 from torchfix_codemods.pytorch.signatures import Parameter, bind, is_constant, truth
-from torchfix_codemods.pytorch.training.loaders import DATA, Reading, reading_of, repetitions
+from torchfix_codemods.pytorch.training.loaders import (
+    DATA,
+    Reading,
+    epoch_counter,
+    reading_of,
+    repetitions,
+    runs_once,
+)
 from torchfix_codemods.pytorch.training.loops import outer_loops
 from torchfix_codemods.pytorch.training.provenance import ingredients, spells
 from torchfix_codemods.rule import Report, rule, unsafe
@@ -86,7 +93,7 @@ def _faults(program: Program, home: Module) -> Iterator[tuple[ast.Call, Loop, Ca
             continue
         for batches, loader in reading.loops:
             for epochs, inner in repetitions(program, batches, loader.frame):
-                if not _is_reseeded(program, sampler, epochs):
+                if not runs_once(epochs) and not _is_reseeded(program, sampler, epochs):
                     yield (
                         sampler,
                         epochs,
@@ -134,7 +141,7 @@ def _may_be_set_elsewhere(program: Program, sampler: ast.Call, reading: Reading)
 def _set_epoch(
     program: Program, sampler: ast.Call, reading: Reading, epochs: Loop, inner: ast.AST, iterated: ast.expr
 ) -> list[Edit]:
-    if not isinstance(epochs, ast.For) or not isinstance(epochs.target, ast.Name) or not _counts(epochs.iter):
+    if (counter := epoch_counter(epochs)) is None:
         raise Declined("the loop has no epoch number")
     header = inner.iter if isinstance(inner, ast.For) else inner
     names = {path_of(target) for loader in reading.loaders for target in stored_targets(parent(loader))}
@@ -142,7 +149,7 @@ def _set_epoch(
     for node in (*stored_targets(parent(sampler)), *_given(header), iterated, *loaders):
         if _is_visible(node, epochs) and (named := _name(program, node, sampler, reading, epochs)):
             code, certain = named
-            number, edits = _epoch_number(epochs.target)
+            number, edits = _epoch_number(counter)
             call = f"{code}.set_epoch({number})"
             guarded = f"if hasattr({code}, {quoted(epochs, 'set_epoch')}):\n    {call}"
             return [*edits, *insert_before(epochs.body[0], call if certain else guarded)]
@@ -157,13 +164,6 @@ def _epoch_number(target: ast.Name) -> tuple[str, list[Edit]]:
     return (target.id, []) if target.id != "_" or is_read or is_taken else ("epoch", replace(target, "epoch"))
 
 
-def _counts(iterated: ast.expr) -> bool:
-    if not isinstance(iterated, ast.Call):
-        return False
-    name = last_name(iterated.func)
-    return name in ("range", "trange", "count") or (name == "tqdm" and any(map(_counts, iterated.args[:1])))
-
-
 def _given(node: ast.AST) -> Iterator[ast.AST]:
     if isinstance(node, ast.Call):
         for argument in arguments_of(node):
@@ -172,7 +172,7 @@ def _given(node: ast.AST) -> Iterator[ast.AST]:
         yield node
 
 
-def _is_visible(node: ast.AST, epochs: ast.For) -> bool:
+def _is_visible(node: ast.AST, epochs: Loop) -> bool:
     """The expression means the same at the top of the loop."""
     if not isinstance(node, ast.expr) or not (path := path_of(node)):
         return False
@@ -190,12 +190,12 @@ def _is_visible(node: ast.AST, epochs: ast.For) -> bool:
     return is_global and module_of(node) is module_of(epochs)
 
 
-def _always_before(target: ast.AST, epochs: ast.For) -> bool:
+def _always_before(target: ast.AST, epochs: Loop) -> bool:
     return position(target) < position(epochs) and contains(parent(parent(target)), epochs)
 
 
 def _name(
-    program: Program, node: ast.AST, sampler: ast.Call, reading: Reading, epochs: ast.For
+    program: Program, node: ast.AST, sampler: ast.Call, reading: Reading, epochs: Loop
 ) -> tuple[str, bool] | None:
     """The code for the sampler by way of this node, and whether it can be no other kind."""
     code = ast.unparse(node)
@@ -223,7 +223,7 @@ def _stores(node: ast.AST) -> list[ast.Attribute]:
     return [other for other in same if isinstance(other.ctx, ast.Store)]
 
 
-def _always_runs(target: ast.AST, epochs: ast.For) -> bool:
+def _always_runs(target: ast.AST, epochs: Loop) -> bool:
     if scope_of(target) is scope_of(epochs):
         return _always_before(target, epochs)
     return scope_of(target).name == "__init__" and parent(parent(target)) is scope_of(target).node

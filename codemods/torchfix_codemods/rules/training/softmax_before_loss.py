@@ -7,12 +7,20 @@ from torchfix_codemods.analysis.index import Module, last_name, parent, scope_of
 from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.search import local_spellings
-from torchfix_codemods.analysis.syntax import arguments_of, brief, line_of, position, receiver_of
+from torchfix_codemods.analysis.syntax import (
+    arguments_of,
+    brief,
+    line_of,
+    method_called_on,
+    position,
+    receiver_of,
+)
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.edits.hoisting import hoist
 from torchfix_codemods.edits.statements import remove
 from torchfix_codemods.findings import Declined, Edit, Severity
+from torchfix_codemods.pytorch.losses import is_loss_like
 from torchfix_codemods.pytorch.tensors import is_in_place
 from torchfix_codemods.pytorch.training.losses import RESHAPES, activations, loss_kinds, operand_of
 from torchfix_codemods.rule import Report, rule, unsafe
@@ -53,7 +61,7 @@ def softmax_before_loss(context: Context) -> Iterator[Report]:
             continue
         applied = {_APPLIES.get(kind) for kind in loss_kinds(program, call)}
         name = applied.pop() if len(applied) == 1 else None
-        if name and (sources := activations(program, given, None, name)):
+        if name and (sources := activations(program, _whole(given), None, name)):
             yield Report(
                 call,
                 f"`{brief(call.func)}` applies {name} itself, and `{brief(given)}` has had it already",
@@ -70,7 +78,7 @@ def _candidates(module: Module) -> list[ast.Call]:
         while isinstance(holder, ast.Attribute | ast.Call):
             holder = parent(holder)
         names.update(map(last_name, getattr(holder, "targets", ())))
-    names.update(name for name in module.calls if "loss" in name.lower() or "crit" in name.lower())
+    names.update(filter(is_loss_like, module.calls))
     found = [call for name in names for call in module.calls.get(name, ()) if len(arguments_of(call)) > 1]
     found += [
         call
@@ -99,16 +107,25 @@ def _may_follow_activation(call: ast.Call, given: ast.expr) -> bool:
     )
 
 
+def _whole(node: ast.expr) -> ast.expr:
+    """`x` for `x[:, :-1].reshape(-1, n)`."""
+    if isinstance(node, ast.Call) and last_name(node.func) in RESHAPES and (inner := receiver_of(node)):
+        return _whole(inner)
+    is_sliced = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice | ast.Tuple)
+    return _whole(node.value) if isinstance(node, ast.Subscript) and is_sliced else node
+
+
 def _feed_logits(program: Program, given: ast.expr, sources: tuple[ast.Call, ...]) -> list[Edit]:
-    while isinstance(given, ast.Call) and last_name(given.func) in RESHAPES and (inner := receiver_of(given)):
-        given = inner
-    source = sources[0]
+    given, source = _whole(given), sources[0]
     logits = operand_of(program, source)
     if len(sources) > 1 or logits is None or scope_of(source) is not scope_of(given):
         raise Declined("the activation is in other code, whose other users may want probabilities")
     if given is source:
         return replace(source, code_of(logits))
-    statement = parent(source)
+    made = source
+    while (outer := method_called_on(made)) and last_name(outer.func) in RESHAPES:
+        made = outer
+    statement = parent(made)
     bindings = definitions(given) if isinstance(given, ast.Name) else ()
     if (
         not isinstance(given, ast.Name)
@@ -119,9 +136,11 @@ def _feed_logits(program: Program, given: ast.expr, sources: tuple[ast.Call, ...
     if reads(bindings[0], given.id) == [given] and scope_of(given).is_function:
         return (
             remove(statement)
-            if last_name(logits) == given.id and isinstance(logits, ast.Name)
+            if last_name(logits) == given.id and isinstance(logits, ast.Name) and made is source
             else replace(source, code_of(logits))
         )
+    if made is not source:
+        raise Declined("the logits have another shape than the probabilities, which have other users")
     if isinstance(logits, ast.Name) and _is_unchanged(logits, given):
         return replace(given, logits.id)
     name, edits = hoist(logits, "logits")

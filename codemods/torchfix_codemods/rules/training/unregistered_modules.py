@@ -1,5 +1,4 @@
 import ast
-import builtins
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,7 +9,6 @@ from torchfix_codemods.analysis.index import Scope, last_name, module_of, parent
 from torchfix_codemods.analysis.model import Instance, Made, Value, Values, call_of, distinct
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import (
-    arguments_of,
     brief,
     call_taking,
     is_self,
@@ -19,24 +17,23 @@ from torchfix_codemods.analysis.syntax import (
     method_called_on,
     path_of,
     position,
-    self_parameter,
 )
 from torchfix_codemods.analysis.uses import follow
-from torchfix_codemods.analysis.values import objects_of, values_of
+from torchfix_codemods.analysis.values import constants_of, objects_of, values_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.edits.imports import ensure_import
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.device.layers import has_parameters, torch_layer
 from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
+from torchfix_codemods.pytorch.layer_lists import LIST_METHODS, Kept, item_nodes, kept_by, may_build_layer
 from torchfix_codemods.pytorch.models import is_model, is_model_class
 from torchfix_codemods.pytorch.names import built_by
+from torchfix_codemods.pytorch.ranks import is_number
 from torchfix_codemods.pytorch.signatures import is_constant
 from torchfix_codemods.rule import Report, rule, unsafe
 
-_Display = ast.List | ast.ListComp | ast.Tuple | ast.Dict | ast.DictComp
 _ONLY_LOOK = frozenset({"len", "print", "isinstance", "range"})
-_LIST_METHODS = frozenset({"append", "extend", "insert"})
 _DICT_METHODS = frozenset({"items", "keys", "values", "update"})
 _REGISTER = frozenset({"Sequential", "ModuleList", "ModuleDict", "ParameterList", "add_module", "setattr"})
 # `ModuleDict` refuses the names of its own attributes as keys.
@@ -72,89 +69,38 @@ def unregistered_modules(context: Context) -> Iterator[Report]:
     """
     program = context.program
     for init in context.module.scopes.values():
-        if init.name != "__init__" or (cls := init.owner) is None:
+        if init.name != "__init__" or (cls := init.owner) is None or not getattr(cls.node, "bases", ()):
             continue
-        for statement, target, display in _containers(init):
-            nodes = list(_item_nodes(display))
-            if not any(map(_may_build_layer, nodes)) or not is_model_class(program, cls):
+        for kept in kept_by(program, init):
+            display, nodes = kept.display, list(item_nodes(kept.display))
+            if not any(map(may_build_layer, nodes)) or not is_model_class(program, cls):
                 continue
-            items = distinct(item for node in nodes for item in objects_of(program, node, None))
+            items = distinct(item for node in nodes for item in objects_of(program, node, kept.frame))
             layers = [item for item in items if _has_weights(program, item)]
             hidden_on_purpose = (
                 isinstance(display, ast.List | ast.Tuple) and display.elts == nodes[:1] == nodes
             )
-            if not layers or hidden_on_purpose:
-                continue
-            if all(_is_kept_only_in(program, layer, target, display) for layer in layers):
-                kind = _holder_class(program, display, layers)
+            if layers and not hidden_on_purpose and all(_is_only_in(program, one, kept) for one in layers):
+                kind = _holder_class(program, kept, layers)
                 yield Report(
-                    target,
-                    f"the layers in `{ast.unparse(target)}` are never trained, saved or moved",
-                    unsafe(
-                        f"use `{kind}`", partial(_register, program, statement, target, display, items, kind)
-                    ),
+                    kept.target,
+                    f"the layers in `{ast.unparse(kept.target)}` are never trained, saved or moved",
+                    unsafe(f"use `{kind}`", partial(_register, program, kept, items, kind)),
                 )
 
 
-def _containers(init: Scope) -> Iterator[tuple[ast.Assign | ast.AnnAssign, ast.Attribute, ast.expr]]:
-    instance = self_parameter(init)
-    for read in init.loads.get(instance.arg, ()) if instance else ():
-        target = parent(read)
-        if not isinstance(target, ast.Attribute) or not isinstance(target.ctx, ast.Store):
-            continue
-        if not isinstance(statement := parent(target), ast.Assign | ast.AnnAssign):
-            continue
-        value = _assigned(statement.value)
-        if isinstance(value, _Display) or (
-            isinstance(value, ast.Call)
-            and path_of(value.func) in ("list", "dict")
-            and not arguments_of(value)
-        ):
-            yield statement, target, value
-
-
-def _assigned(node: ast.expr | None) -> ast.expr | None:
-    """What a local variable was given, if that happened once; any other expression as it is."""
-    if not isinstance(node, ast.Name):
-        return node
-    bindings = scope_of(node).bindings.get(node.id, ())
-    given = [holder.value for holder in map(parent, bindings) if isinstance(holder, ast.Assign)]
-    return given[0] if len(given) == 1 else None
-
-
-def _item_nodes(display: ast.expr) -> Iterator[ast.expr]:
-    """What is written in the container or added to it; an unseen sequence stands for its items."""
-    yield from _written(display) or ()
-    for read in holders(display):
-        holder, call = parent(read), method_called_on(read)
-        if isinstance(holder, ast.AugAssign):
-            yield from _written(holder.value) or [holder.value]
-        elif call and call.args and last_name(call.func) in (*_LIST_METHODS, "update"):
-            is_many = last_name(call.func) in ("extend", "update")
-            yield from (is_many and _written(call.args[-1])) or call.args[-1:]
-        elif isinstance(holder, ast.Subscript) and isinstance(store := parent(holder), ast.Assign):
-            yield from [store.value] if holder in store.targets else ()
-
-
-def _written(display: ast.expr) -> list[ast.expr] | None:
-    match display:
-        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Dict(values=items):
-            return items
-        case ast.ListComp(elt=item) | ast.GeneratorExp(elt=item) | ast.DictComp(value=item):
-            return [item]
-    return None
-
-
-def _may_build_layer(node: ast.expr) -> bool:
-    """Spares resolving the many lists of sizes and names."""
-    call = _assigned(node)
-    if isinstance(call, ast.IfExp):
-        return _may_build_layer(call.body)
-    return isinstance(call, ast.Call) and not hasattr(builtins, last_name(call.func))
+def _originals(program: Program, item: Value) -> Values:
+    """What a deep copy was made of; any other value itself."""
+    call = call_of(item)
+    if call and call.args and isinstance(item, Made) and built_by(program, item, "copy.", {"deepcopy"}):
+        return objects_of(program, call.args[0], item.frame)
+    return (item,)
 
 
 def _has_weights(program: Program, item: Value) -> bool:
-    call = call_of(item)
+    call, originals = call_of(item), _originals(program, item)
+    if item not in originals:
+        return any(_has_weights(program, one) for one in originals if one in _originals(program, one))
     if isinstance(item, Instance):
         return call is not None and is_model(program, item) and _owns_weights(program, item.cls)
     if call is None or not isinstance(item, Made):
@@ -178,13 +124,14 @@ def _owns_weights(program: Program, cls: Scope) -> bool:
     )
 
 
-def _is_kept_only_in(program: Program, layer: Value, target: ast.Attribute, display: ast.expr) -> bool:
+def _is_only_in(program: Program, layer: Value, kept: Kept) -> bool:
+    target, display = kept.target, kept.display
     call, cls = call_of(layer), scope_of(target).owner
     assert call is not None and cls is not None and isinstance(layer, Made | Instance)
     maker = layer.frame.call if layer.frame and layer.frame.call else call
-    if scope_of(target) not in (scope_of(call), scope_of(maker)):
+    if scope_of(target) not in (scope_of(call), scope_of(maker)) and scope_of(maker) is not scope_of(display):
         return False
-    trails = follow(program, call, layer.frame, True), follow(program, display, None, True, (None,))
+    trails = follow(program, call, layer.frame, True), follow(program, display, kept.frame, True, (None,))
     if not all(
         trail.complete and {store.attr for store in trail.stores} <= {target.attr} for trail in trails
     ):
@@ -204,23 +151,16 @@ def _may_register(node: ast.expr, relatives: tuple[Scope, ...]) -> bool:
     return last_name(parent(node)) in ("parameters", "named_parameters")
 
 
-def _holder_class(program: Program, display: ast.expr, layers: list[Value]) -> str:
-    is_mapping = isinstance(display, ast.Dict | ast.DictComp) or ast.unparse(display) == "dict()"
+def _holder_class(program: Program, kept: Kept, layers: list[Value]) -> str:
     parameters = any(built_by(program, layer, "torch.nn.", {"Parameter"}) for layer in layers)
-    return ("Parameter" if parameters else "Module") + ("Dict" if is_mapping else "List")
+    return ("Parameter" if parameters else "Module") + ("Dict" if kept.is_mapping else "List")
 
 
-def _register(
-    program: Program,
-    statement: ast.Assign | ast.AnnAssign,
-    target: ast.Attribute,
-    display: ast.expr,
-    items: Values,
-    kind: str,
-) -> list[Edit]:
-    scope, value = scope_of(target), statement.value
+def _register(program: Program, kept: Kept, items: Values, kind: str) -> list[Edit]:
+    target, display, value = kept.target, kept.display, kept.statement.value
+    scope = scope_of(kept.start)
     assert scope.owner is not None and value is not None
-    for item in items:
+    for item in (original for one in items for original in _originals(program, one)):
         fits = (
             built_by(program, item, "torch.nn.", {"Parameter"})
             if "Parameter" in kind
@@ -229,7 +169,7 @@ def _register(
         if not fits and not is_constant(item, None):
             raise Declined(f"it also holds something that `{kind}` may refuse")
     if not any(
-        last_name(call.func) == "__init__" and position(call) < position(target) for call in scope.calls
+        last_name(call.func) == "__init__" and position(call) < position(kept.start) for call in scope.calls
     ):
         raise Declined("it is assigned before `super().__init__()`")
     stores = (node for node in module_of(target).attributes[target.attr] if isinstance(node.ctx, ast.Store))
@@ -238,18 +178,18 @@ def _register(
         if store is not target and not isinstance(parent(store), ast.AugAssign) and is_self(store.value):
             if around and around.owner in family(program, scope.owner):
                 raise Declined(f"`{around.name}` assigns it again")
-    if value is not display and any(position(read) > position(value) for read in holders(display)):
+    if isinstance(value, ast.Name) and any(position(read) > position(value) for read in holders(display)):
         raise Declined("the list is still used under its other name")
     reads = [read for read, _ in attribute_reads(program, scope.owner, target.attr)]
     for read in reads:
         method = last_name(call.func) if (call := method_called_on(read)) else None
-        foreign = method and method not in (_DICT_METHODS if "Dict" in kind else _LIST_METHODS)
+        foreign = method and method not in (_DICT_METHODS if "Dict" in kind else LIST_METHODS)
         if foreign or isinstance(parent(read), ast.BinOp):
             raise Declined(f"`{kind}` may not allow `{brief(call or parent(read))}`")
-    if "Dict" in kind and not all(map(_is_module_name, _keys(display, reads))):
+    if "Dict" in kind and not all(_is_module_name(program, key) for key in _keys(display, reads)):
         raise Declined(f"the keys of a `{kind}` have to be strings without dots")
     name, edits = ensure_import(target, f"torch.nn.{kind}")
-    is_empty = ast.unparse(value) in ("[]", "{}", "()", "list()", "dict()")
+    is_empty = ast.unparse(value) in ("[]", "{}", "()", "list()", "dict()", "OrderedDict()")
     return [*edits, *replace(value, f"{name}({'' if is_empty else _argument(value)})")]
 
 
@@ -260,13 +200,19 @@ def _argument(value: ast.expr) -> str:
 
 def _keys(display: ast.expr, reads: list[ast.Attribute]) -> Iterator[ast.expr | None]:
     yield from [display.key] if isinstance(display, ast.DictComp) else getattr(display, "keys", ())
+    for option in getattr(display, "keywords", ()):
+        yield ast.Constant(option.arg)
     for holder in map(parent, (*reads, *holders(display))):
         if isinstance(holder, ast.Subscript) and isinstance(holder.ctx, ast.Store):
             yield holder.slice
 
 
-def _is_module_name(key: ast.expr | None) -> bool:
+def _is_module_name(program: Program, key: ast.expr | None) -> bool:
     if isinstance(key, ast.JoinedStr):
         return "." not in "".join(literal(part, str) or "" for part in key.values)
-    text = literal(key, str)
-    return text is not None and text.isidentifier() and text not in _TAKEN
+    if isinstance(key, ast.Call) and path_of(key.func) == "str" and key.args:
+        return is_number(program, key.args[0])
+    texts = [key.value] if isinstance(key, ast.Constant) else key and constants_of(program, key)
+    return all(
+        isinstance(text, str) and text.isidentifier() and text not in _TAKEN for text in texts or [None]
+    )

@@ -1,0 +1,2 @@
+def f(mask, x):
+    return x * (~mask)

@@ -1,0 +1,4 @@
+import torch
+from weighting import f
+
+f(torch.randn(3) > 0, x)

@@ -1,0 +1,3 @@
+from losses import L
+
+L(reduction="none")

@@ -1,0 +1,6 @@
+import argparse
+
+import torch
+
+parser = argparse.ArgumentParser()
+parser.add_argument(("--local_rank"), type=int, required=False)

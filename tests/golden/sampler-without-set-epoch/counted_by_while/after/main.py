@@ -1,0 +1,10 @@
+from torch.utils.data import DataLoader, DistributedSampler
+
+sampler = DistributedSampler(ds)
+loader = DataLoader(ds, sampler=sampler)
+epoch = 0
+while epoch < 3:
+    sampler.set_epoch(epoch)
+    for x, y in loader:
+        model(x).sum().backward()
+    epoch += 1

@@ -1,0 +1,8 @@
+import torch.nn.functional as F
+
+
+def step(model, x, y, table):
+    loss = F.mse_loss(model(x), y)
+    loss.backward()
+    sums = table.sum()
+    return loss.item(), sums[0]

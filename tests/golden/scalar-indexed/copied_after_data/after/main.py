@@ -1,0 +1,4 @@
+import torch.nn.functional as F
+
+loss = F.mse_loss(a, b)
+print(loss.item())

@@ -1,0 +1,4 @@
+from torch.optim.lr_scheduler import ExponentialLR, StepLR
+
+K = {"a": StepLR, "b": ExponentialLR}
+s = K[name](opt, 1, verbose=True)

@@ -1,0 +1,7 @@
+import torch
+from torch import uint8, where
+
+
+def pick(n):
+    keep = torch.ones(n, dtype=uint8)
+    return where(keep.bool(), torch.ones(n), torch.zeros(n))
