@@ -3,6 +3,7 @@
 import ast
 import re
 from enum import IntEnum
+from itertools import chain
 
 from torchfix_codemods.analysis.index import last_name, module_of
 from torchfix_codemods.analysis.model import Frame, Made, Part, Value
@@ -11,16 +12,14 @@ from torchfix_codemods.analysis.search import is_test_file
 from torchfix_codemods.analysis.syntax import arguments_of, keyword, literal, receiver_of
 from torchfix_codemods.analysis.values import names_of, objects_of, values_of
 from torchfix_codemods.pytorch.facts import uses_apex_amp
+from torchfix_codemods.pytorch.mentions import lines_naming
 from torchfix_codemods.pytorch.models import is_model
 from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import CASTS, OPERATIONS, plain
 
 LARGEST_HALF = 65504
-# torch may go by any name, so the other libraries with these dtypes are ruled out instead.
-_OF_TORCH = rb"(?<!np)(?<!numpy)(?<!\btf)(?<!\bmx)(?<!\btl)(?<!\bself)\."
 _SIGNS = {
-    "half": rb"\.half\(\)|" + _OF_TORCH + rb"half\b",
-    "float16": _OF_TORCH + rb"float16\b",
+    "half": rb"\.half\(\)",
     "precision": rb"""precision\s*=\s*(?:16\b|["'](?:fp)?16)""",
     "mixed_precision": rb"""mixed_precision\s*=\s*["']fp16""",
     "fp16": rb"\bfp16\s*=\s*True",
@@ -48,11 +47,13 @@ def uses_half(program: Program) -> bool:
     """Somewhere outside its tests, the project asks for float16. bfloat16 does not count."""
     project = program.project
     if "uses half" not in project.facts:
-        written = any(
-            not is_test_file(project, path) and not _ONLY_ASKS.search(found.string)
+        asked = (
+            (path, found.string)
             for word, pattern in _SIGNS.items()
             for path, found in project.matches(word, re.compile(rb"^[^#>]*(?:" + pattern + b")"))
         )
+        lines = chain(asked, lines_naming(project, "float16"), lines_naming(project, "half"))
+        written = any(not is_test_file(project, path) and not _ONLY_ASKS.search(line) for path, line in lines)
         project.facts["uses half"] = written or _autocasts(program) or uses_apex_amp(program)
     return bool(project.facts["uses half"])
 

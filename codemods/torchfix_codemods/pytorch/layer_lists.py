@@ -9,17 +9,25 @@ from torchfix_codemods.analysis.containers import holders
 from torchfix_codemods.analysis.index import Scope, last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.syntax import is_self, method_called_on, path_of, receiver_of, self_parameter
+from torchfix_codemods.analysis.syntax import (
+    is_self,
+    method_called_on,
+    path_of,
+    receiver_of,
+    self_parameter,
+    stored_targets,
+)
 from torchfix_codemods.analysis.values import values_of
 
 _Assignment = ast.Assign | ast.AnnAssign
+_WALKS = ("enumerate", "zip", "reversed")
 LIST_METHODS = frozenset({"append", "extend", "insert"})
 
 
 class Kept(NamedTuple):
     statement: _Assignment
     target: ast.Attribute
-    # Where the container is made, which may be in a helper.
+    # Where the container is made, which may be in a helper or a caller.
     display: ast.expr
     frame: Frame | None
     # The place in `__init__` at which the assignment runs.
@@ -45,14 +53,14 @@ def kept_by(program: Program, init: Scope) -> Iterator[Kept]:
                 continue
             if not isinstance(statement := parent(target), _Assignment):
                 continue
-            value = _assigned(statement.value)
-            if value is None or type(value) in (ast.Attribute, ast.Constant, ast.Name):
+            value = statement.value if _is_parameter(statement.value) else _assigned(statement.value)
+            if value is None or type(value) in (ast.Attribute, ast.Constant):
                 continue
             if type(value) is ast.Call and not _may_return_container(value):
                 continue
             if _written(value) is not None:
                 yield Kept(statement, target, value, None, start or target)
-            elif type(value) is ast.Call and _is_run_by_item(target):
+            elif type(value) in (ast.Call, ast.Name) and _is_run_by_item(target):
                 match values_of(program, value, None):
                     case [Made(node=ast.expr() as made, frame=frame)] if _written(made) is not None:
                         yield Kept(statement, target, made, frame, start or target)
@@ -66,14 +74,22 @@ def _may_return_container(call: ast.Call) -> bool:
 
 
 def _is_run_by_item(target: ast.Attribute) -> bool:
-    """Spares following the many helpers that return a single layer."""
-    for holder in map(parent, module_of(target).attributes[target.attr]):
-        is_walked = isinstance(holder, ast.Call) and path_of(holder.func) in ("enumerate", "zip", "reversed")
-        if is_walked or isinstance(holder, ast.For | ast.comprehension):
-            return True
+    """Spares following the many helpers and arguments that give a single layer, or sizes."""
+    for read in module_of(target).attributes[target.attr]:
+        holder = parent(read)
         if isinstance(holder, ast.Subscript) and getattr(parent(holder), "func", None) is holder:
             return True
+        if isinstance(holder, ast.Subscript) or path_of(getattr(holder, "func", holder)) in _WALKS:
+            holder = parent(holder)
+        if isinstance(holder, ast.For | ast.comprehension):
+            if any(last_name(item) in module_of(target).calls for item in stored_targets(holder.target)):
+                return True
     return False
+
+
+def _is_parameter(node: ast.expr | None) -> bool:
+    bindings = scope_of(node).bindings.get(node.id, ()) if isinstance(node, ast.Name) else ()
+    return len(bindings) == 1 and isinstance(bindings[0], ast.arg)
 
 
 def _assigned(node: ast.expr | None) -> ast.expr | None:

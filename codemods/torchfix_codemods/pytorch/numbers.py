@@ -11,6 +11,8 @@ from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import is_self, literal, method_around
 from torchfix_codemods.analysis.values import values_of
 
+_LARGEST_FLOAT32 = (2 - 2.0**-23) * 2.0**127
+
 
 @query(cycle=None)
 def number_of(program: Program, node: ast.expr) -> float | None:
@@ -28,6 +30,9 @@ def number_of(program: Program, node: ast.expr) -> float | None:
             left = number_of(program, node.left)
             right = None if left is None else number_of(program, node.right)
             return None if left is None or right is None else _computed(left, node.op, right)
+        case ast.Attribute(value=ast.Call(args=[dtype]) as call, attr="min" | "max"):
+            if last_name(call.func) == "finfo" and last_name(dtype) in ("float32", "float"):
+                return _LARGEST_FLOAT32 if node.attr == "max" else -_LARGEST_FLOAT32
         case ast.Name() | ast.Attribute() if _may_be_constant(program, node):
             made = [
                 value.node if isinstance(value, Made) else None for value in values_of(program, node, None)

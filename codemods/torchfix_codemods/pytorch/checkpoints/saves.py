@@ -1,7 +1,6 @@
 """Matching a `torch.load` with the calls of `torch.save` that can have written its file."""
 
 import ast
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,17 +11,15 @@ from torchfix_codemods.analysis.index import Module, last_name, module_of, paren
 from torchfix_codemods.analysis.model import Frame, Made, Values
 from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.project import Project
 from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED, calls_named
 from torchfix_codemods.analysis.syntax import call_taking, literal, method_called_on
 from torchfix_codemods.analysis.uses import follow
 from torchfix_codemods.analysis.values import parts, values_of
 from torchfix_codemods.pytorch.checkpoints import paths
 from torchfix_codemods.pytorch.checkpoints.contents import WHOLE_MODEL, Contents, contents_of
+from torchfix_codemods.pytorch.mentions import lines_naming
 from torchfix_codemods.pytorch.names import calls
 
-_IMPORTS_SAVE = re.compile(rb"from\s+torch(?:\.serialization)?\s+import.*\bsave\b")
-_ALIAS = re.compile(rb"\btorch\s+as\s+([^\s,;#]+)")
 _MODEL_METHODS = frozenset({"eval", "train", "parameters", "named_parameters", "state_dict", "modules"})
 
 
@@ -92,9 +89,7 @@ def _saves(program: Program) -> list[Save]:
     """Those of the whole project; in a large one, those nearest to the checked file."""
     project, here = program.project, program.checked.path
     if "files that save" not in project.facts:
-        project.facts["files that save"] = [
-            path for path in project.mentioning("save") if _may_save(project, path)
-        ]
+        project.facts["files that save"] = sorted({path for path, _ in lines_naming(project, "save")})
     files: list[Path] = project.facts["files that save"]  # type: ignore[assignment]
     near: list[Path] = []
     for depth in range(len(here.parts), 0, -1):
@@ -111,14 +106,6 @@ def _saves(program: Program) -> list[Save]:
             project.facts["saves", path] = listed
         found += project.facts["saves", path]  # type: ignore[arg-type]
     return found
-
-
-def _may_save(project: Project, path: Path) -> bool:
-    """By its text, since images, arrays and tokenizers have a `save` too."""
-    data = project.read(path)
-    names = (b"torch", b"serialization", *(_ALIAS.findall(data) if b"torch as" in data else ()))
-    call = re.compile(rb"(?:%s)[\s)]*\.save\b" % b"|".join(map(re.escape, names)))
-    return bool(call.search(data) or _IMPORTS_SAVE.search(data))
 
 
 def _saves_in(program: Program, module: Module) -> Iterator[Save]:

@@ -16,7 +16,7 @@ from torchfix_codemods.pytorch.training.loops import mentions_epochs, trains
 
 DATA = "torch.utils.data."
 _ITERATE = frozenset({"enumerate", "tqdm", "zip", "iter", "track", "islice"})
-_ONLY_LOOK = frozenset({"len", "print", "isinstance", "hasattr", "format"})
+_ONLY_LOOK = frozenset({"len", "print", "isinstance", "hasattr", "format", "list", "sorted"})
 _MAX_LEVELS = 3
 
 

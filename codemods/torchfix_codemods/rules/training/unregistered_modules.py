@@ -17,6 +17,7 @@ from torchfix_codemods.analysis.syntax import (
     method_called_on,
     path_of,
     position,
+    root_of,
 )
 from torchfix_codemods.analysis.uses import follow
 from torchfix_codemods.analysis.values import constants_of, objects_of, values_of
@@ -93,7 +94,9 @@ def _originals(program: Program, item: Value) -> Values:
     """What a deep copy was made of; any other value itself."""
     call = call_of(item)
     if call and call.args and isinstance(item, Made) and built_by(program, item, "copy.", {"deepcopy"}):
-        return objects_of(program, call.args[0], item.frame)
+        # Copies of a part of the model itself are usually snapshots, which are not meant to train.
+        if not is_self(root_of(call.args[0])):
+            return objects_of(program, call.args[0], item.frame)
     return (item,)
 
 
@@ -178,7 +181,10 @@ def _register(program: Program, kept: Kept, items: Values, kind: str) -> list[Ed
         if store is not target and not isinstance(parent(store), ast.AugAssign) and is_self(store.value):
             if around and around.owner in family(program, scope.owner):
                 raise Declined(f"`{around.name}` assigns it again")
-    if isinstance(value, ast.Name) and any(position(read) > position(value) for read in holders(display)):
+    others = (
+        holders(display) if scope_of(display) is scope_of(value) else scope.loads.get(last_name(value), ())
+    )
+    if isinstance(value, ast.Name) and any(position(read) > position(value) for read in others):
         raise Declined("the list is still used under its other name")
     reads = [read for read, _ in attribute_reads(program, scope.owner, target.attr)]
     for read in reads:
