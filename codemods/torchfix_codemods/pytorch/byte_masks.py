@@ -182,7 +182,8 @@ def subtractions_from_one(program: Program) -> Iterator[ast.BinOp]:
     module, is_small = program.checked, len(program.project.paths) <= _SMALL_PROJECT
     if not _ONE_MINUS.search(module.source.text):
         return
-    for node in [node for node in module.nodes if type(node) is ast.BinOp and is_one_minus(node)]:
+    operations = [node for node in module.nodes if type(node) is ast.BinOp]
+    for node in filter(is_one_minus, operations):
         if _looks_compared(node.right, _FOLLOWED) or (is_small and _MASK_LIKE.search(brief(node.right))):
             yield node
 

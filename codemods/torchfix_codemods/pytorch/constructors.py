@@ -45,10 +45,14 @@ class Invocation(NamedTuple):
 def invocations(
     program: Program, prefix: Prefix, names: Collection[str], keywords: Collection[str] = ()
 ) -> Iterator[Invocation]:
-    """In the checked file. A subclass from another file is found only by one of the `keywords`."""
+    """In the checked file.
+
+    With `keywords`, only the calls that may pass one of them. A subclass from another file is found only so.
+    """
     module = program.checked
     for call in sorted({*_candidates(module, names), *calls_with_keyword(module, keywords)}, key=position):
-        if (call.args or call.keywords) and (found := invocation(program, call, prefix, names)):
+        named = [item.arg for item in call.keywords if not keywords or item.arg in (None, *keywords)]
+        if (call.args or named) and (found := invocation(program, call, prefix, names)):
             yield found
 
 
@@ -62,7 +66,7 @@ def calls_with_keyword(module: Module, names: Collection[str]) -> list[ast.Call]
 def _candidates(module: Module, names: Collection[str]) -> Iterator[ast.Call]:
     spellings = local_spellings(module, names)
     for scope in module.scopes.values():
-        if isinstance(scope.node, ast.ClassDef) and any(
+        if type(scope.node) is ast.ClassDef and any(
             last_name(base.value if isinstance(base, ast.Subscript) else base) in spellings
             for base in scope.node.bases
         ):

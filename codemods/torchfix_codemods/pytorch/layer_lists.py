@@ -12,7 +12,6 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.syntax import (
     is_self,
     method_called_on,
-    path_of,
     receiver_of,
     self_parameter,
     stored_targets,
@@ -77,11 +76,11 @@ def _is_run_by_item(target: ast.Attribute) -> bool:
     """Spares following the many helpers and arguments that give a single layer, or sizes."""
     for read in module_of(target).attributes[target.attr]:
         holder = parent(read)
-        if isinstance(holder, ast.Subscript) and getattr(parent(holder), "func", None) is holder:
+        if type(holder) is ast.Subscript and getattr(parent(holder), "func", None) is holder:
             return True
-        if isinstance(holder, ast.Subscript) or path_of(getattr(holder, "func", holder)) in _WALKS:
+        if type(holder) is ast.Subscript or (type(holder) is ast.Call and last_name(holder.func) in _WALKS):
             holder = parent(holder)
-        if isinstance(holder, ast.For | ast.comprehension):
+        if type(holder) is ast.For or type(holder) is ast.comprehension:
             if any(last_name(item) in module_of(target).calls for item in stored_targets(holder.target)):
                 return True
     return False

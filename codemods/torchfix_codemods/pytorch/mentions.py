@@ -1,11 +1,14 @@
-"""Finding where a project names something of torch, under any alias and without parsing."""
+"""Cheap tests of where a project uses torch, under any alias."""
 
+import ast
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from torchfix_codemods.analysis.index import Module
 from torchfix_codemods.analysis.project import Project
 
+_FRAMEWORKS = ("tensorflow", "keras", "jax", "flax", "paddle", "mindspore")
 _ALIAS = re.compile(rb"torch\s+as\s+([^\s,;#\"]+)")
 
 
@@ -21,6 +24,20 @@ def lines_naming(project: Project, name: str) -> Iterator[tuple[Path, bytes]]:
         owners = {one[1] for one in mention.finditer(found.string)}
         if owners & {None, b"torch", b"serialization"} or (owners and owners & _aliases(project, path)):
             yield path, found.string
+
+
+def is_for_other_framework(module: Module) -> bool:
+    """The file imports TensorFlow or JAX, and not torch. Its layers, losses and masks only look alike."""
+    memo = module.scope.memo
+    if "other framework" not in memo:
+        names = (
+            (one.module or "") if isinstance(one, ast.ImportFrom) else alias.name
+            for one in module.imports
+            for alias in one.names[: 1 if isinstance(one, ast.ImportFrom) else None]
+        )
+        packages = {name.partition(".")[0] for name in names}
+        memo["other framework"] = "torch" not in packages and not packages.isdisjoint(_FRAMEWORKS)
+    return bool(memo["other framework"])
 
 
 def _aliases(project: Project, path: Path) -> set[bytes]:

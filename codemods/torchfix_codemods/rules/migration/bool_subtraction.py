@@ -22,6 +22,7 @@ from torchfix_codemods.pytorch.byte_masks import (
     masks_of,
     subtractions_from_one,
 )
+from torchfix_codemods.pytorch.mentions import is_for_other_framework
 from torchfix_codemods.pytorch.versions import is_version_guarded
 from torchfix_codemods.rule import Repair, Report, rule, safe
 
@@ -60,6 +61,8 @@ def bool_subtraction(context: Context) -> Iterator[Report]:
     | the mask of `masked_fill`, and the operand's dtype is unknown | `mask == 0` |
     """
     program, module = context.program, context.module
+    if is_for_other_framework(context.module):
+        return
     masks = (mask_argument(program, call) for call in calls_named(module, MASKED))
     direct = [mask for mask in masks if isinstance(mask, ast.BinOp) and is_one_minus(mask)]
     for node in dict.fromkeys([*direct, *subtractions_from_one(program)]):

@@ -16,6 +16,7 @@ from torchfix_codemods.context import Context
 from torchfix_codemods.edits.arguments import set_keyword
 from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.findings import Edit, Severity
+from torchfix_codemods.pytorch.mentions import is_for_other_framework
 from torchfix_codemods.pytorch.models import is_model_class
 from torchfix_codemods.pytorch.names import calls
 from torchfix_codemods.pytorch.signatures import Parameter, bind
@@ -54,6 +55,8 @@ def dropout_in_eval(context: Context) -> Iterator[Report]:
     Unsafe: evaluation gives other numbers, and some models want the noise.
     """
     program = context.program
+    if is_for_other_framework(context.module):
+        return
     for call in calls_named(context.module, _DROPOUTS):
         if len(call.args) > 2 or any(option.arg == "training" for option in call.keywords):
             continue

@@ -27,6 +27,7 @@ from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch import half
 from torchfix_codemods.pytorch.fills import Fill, fills, is_call_of
 from torchfix_codemods.pytorch.half import Precision
+from torchfix_codemods.pytorch.mentions import is_for_other_framework
 from torchfix_codemods.pytorch.names import built_by
 from torchfix_codemods.pytorch.numbers import number_of
 from torchfix_codemods.pytorch.tensors import CASTS, METADATA, VIEWS, is_in_place, plain
@@ -69,6 +70,8 @@ def fill_overflows_half(context: Context) -> Iterator[Report]:
     overflow. Also unsafe in a project that uses TorchScript, which cannot compile `torch.finfo`.
     """
     program = context.program
+    if is_for_other_framework(context.module):
+        return
     for fill in fills(program):
         size = number_of(program, fill.value)
         if (

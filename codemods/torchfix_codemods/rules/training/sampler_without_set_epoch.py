@@ -65,9 +65,8 @@ def sampler_without_set_epoch(context: Context) -> Iterator[Report]:
     Unsafe: the order of the batches changes from the second epoch on, and the numbers with it.
     """
     program, module = context.program, context.module
-    if not outer_loops(module):
+    if not (paths := program.project.mentioning(_NAME)) or not outer_loops(module):
         return
-    paths = program.project.mentioning(_NAME)
     others = [path for path in paths if path != module.path] if len(paths) <= MAX_FILES_FOLLOWED else []
     homes = [path for path in others if module.path in _files_with_epochs(program, path)]
     for home in (module, *program.modules(homes)):

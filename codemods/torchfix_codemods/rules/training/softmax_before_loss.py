@@ -21,6 +21,7 @@ from torchfix_codemods.edits.hoisting import hoist
 from torchfix_codemods.edits.statements import remove
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.losses import is_loss_like
+from torchfix_codemods.pytorch.mentions import is_for_other_framework
 from torchfix_codemods.pytorch.tensors import is_in_place
 from torchfix_codemods.pytorch.training.losses import RESHAPES, activations, loss_kinds, operand_of
 from torchfix_codemods.rule import Report, rule, unsafe
@@ -55,6 +56,8 @@ def softmax_before_loss(context: Context) -> Iterator[Report]:
     where the activation is inside the model, since all its callers would change.
     """
     program = context.program
+    if is_for_other_framework(context.module):
+        return
     for call in _candidates(context.module):
         given = argument(call, 0, "input")
         if given is None or not _may_follow_activation(call, given):

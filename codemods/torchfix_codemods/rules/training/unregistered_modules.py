@@ -28,6 +28,7 @@ from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.device.layers import has_parameters, torch_layer
 from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
 from torchfix_codemods.pytorch.layer_lists import LIST_METHODS, Kept, item_nodes, kept_by, may_build_layer
+from torchfix_codemods.pytorch.mentions import is_for_other_framework
 from torchfix_codemods.pytorch.models import is_model, is_model_class
 from torchfix_codemods.pytorch.names import built_by
 from torchfix_codemods.pytorch.ranks import is_number
@@ -69,12 +70,16 @@ def unregistered_modules(context: Context) -> Iterator[Report]:
     Unsafe: the layers start to train, and old checkpoints lack their keys.
     """
     program = context.program
+    if is_for_other_framework(context.module):
+        return
     for init in context.module.scopes.values():
         if init.name != "__init__" or (cls := init.owner) is None or not getattr(cls.node, "bases", ()):
             continue
         for kept in kept_by(program, init):
             display, nodes = kept.display, list(item_nodes(kept.display))
-            if not any(map(may_build_layer, nodes)) or not is_model_class(program, cls):
+            if not any(map(may_build_layer, nodes)) or _is_registered_beside(kept):
+                continue
+            if not is_model_class(program, cls):
                 continue
             items = distinct(item for node in nodes for item in objects_of(program, node, kept.frame))
             layers = [item for item in items if _has_weights(program, item)]
@@ -88,6 +93,15 @@ def unregistered_modules(context: Context) -> Iterator[Report]:
                     f"the layers in `{ast.unparse(kept.target)}` are never trained, saved or moved",
                     unsafe(f"use `{kind}`", partial(_register, program, kept, items, kind)),
                 )
+
+
+def _is_registered_beside(kept: Kept) -> bool:
+    takers = map(call_taking, (*holders(kept.display), *module_of(kept.target).attributes[kept.target.attr]))
+    return any(
+        last_name(call.func) in _REGISTER and scope_of(call) is scope_of(kept.target)
+        for call in takers
+        if call
+    )
 
 
 def _originals(program: Program, item: Value) -> Values:
