@@ -31,7 +31,8 @@ class Mask(NamedTuple):
 def mask_of(program: Program, node: ast.expr) -> Mask:
     every = dtypes_of(program, node, None)
     found = uncast(every)
-    kinds = {one.kind for one in found} | {one.kind for one in every if one.kind in (Kind.NONE, Kind.BOOL)}
+    # A cast on some paths excuses a float or integer mask, but a fix has to allow for the other kinds.
+    kinds = {one.kind for one in every if one in found or one.kind not in (Kind.FLOAT, Kind.INTEGER)}
     if is_not_none(node):
         kinds.discard(Kind.NONE)
     behind = (inner for one in every if one.kind is not Kind.BOOL for inner in (one, *one.before))
