@@ -10,7 +10,13 @@ from torchfix_codemods.analysis.index import Module, Scope, last_name, parent, s
 from torchfix_codemods.analysis.model import Class, Frame, Function, Instance, distinct
 from torchfix_codemods.analysis.parameters import argument_for
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.search import CALLED, MAX_FILES_FOLLOWED, calls_named, files_that_may_use
+from torchfix_codemods.analysis.search import (
+    CALLED,
+    MAX_FILES_FOLLOWED,
+    calls_named,
+    files_that_may_use,
+    outside_tests,
+)
 from torchfix_codemods.analysis.syntax import is_self, method_around
 
 _MAX_CALLERS = 16
@@ -131,7 +137,7 @@ def attribute_reads(
 
 def _outside_users(program: Program, cls: Scope, name: str) -> list[Module]:
     project = program.project
-    paths = project.mentioning(name)
+    paths = outside_tests(program, project.mentioning(name))
     if len(paths) > MAX_FILES_FOLLOWED // 2:
         naming_the_class = set(project.mentioning(cls.name))
         paths = [path for path in paths if path in naming_the_class]

@@ -63,7 +63,7 @@ def files_that_may_use(
     """
     project = program.project
     paths = [path for path in project.mentioning(name) if path != home]
-    paths = project.matching(name, line, paths)
+    paths = project.matching(name, line, outside_tests(program, paths))
     # A file that defines the same name means its own, unless it also reaches for another's.
     own = project.matching(name, rb"^(?:def|class)\s+%s\b", paths)
     unrelated = set(own) - set(project.matching(name, _FROM_ELSEWHERE, own))
@@ -80,3 +80,19 @@ def is_test_file(project: Project, path: Path) -> bool:
     folders = path.relative_to(project.root).parts[:-1] if path.is_relative_to(project.root) else ()
     named = path.stem.startswith("test_") or path.stem.endswith("_test") or path.stem == "conftest"
     return named or any(folder in ("test", "tests") for folder in folders)
+
+
+def is_test_suite(project: Project, path: Path) -> bool:
+    """Unit tests, as opposed to a script such as `test_model.py` that tests a trained model."""
+    key = ("test suite", path)
+    if key not in project.facts:
+        frameworks = (path in project.mentioning(name) for name in ("pytest", "unittest"))
+        by_place = "tests" in path.parts[len(project.root.parts) :]
+        project.facts[key] = is_test_file(project, path) and (by_place or any(frameworks))
+    return bool(project.facts[key])
+
+
+def outside_tests(program: Program, paths: list[Path]) -> list[Path]:
+    """The toy values of unit tests say nothing about how other code is used."""
+    checked = program.checked.path
+    return [path for path in paths if path == checked or not is_test_suite(program.project, path)]

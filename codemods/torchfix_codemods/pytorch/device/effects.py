@@ -15,7 +15,7 @@ from torchfix_codemods.analysis.syntax import (
     receiver_of,
 )
 from torchfix_codemods.analysis.uses import Use
-from torchfix_codemods.analysis.values import values_of
+from torchfix_codemods.analysis.values import objects_of, values_of
 from torchfix_codemods.pytorch.device.evidence import (
     HOST_PACKAGES,
 )
@@ -26,7 +26,7 @@ from torchfix_codemods.pytorch.device.moves import Move, move_of
 from torchfix_codemods.pytorch.device.placement import Where, items_of, place_of
 from torchfix_codemods.pytorch.facts import collectives_need_device
 from torchfix_codemods.pytorch.models import is_lightning
-from torchfix_codemods.pytorch.names import called, last_part
+from torchfix_codemods.pytorch.names import built_by, called, calls, last_part
 from torchfix_codemods.pytorch.signatures import Parameter
 from torchfix_codemods.pytorch.tensors import (
     COMBINE,
@@ -57,6 +57,8 @@ _SHAPE_ARGUMENTS = frozenset(
 _TAKE_COUNTS = frozenset(
     "multinomial topk narrow chunk split roll one_hot tile triu tril broadcast_to broadcast_tensors".split()
 )
+# They pass their arguments on, to a function such as the one given to `checkpoint`.
+_NO_OPERATIONS = ("torch.utils.", "torch.jit.", "torch.onnx.", "torch.func.", "torch.autograd.", "torch.ops.")
 _LENGTHS = Parameter("lengths", 1)
 
 
@@ -114,7 +116,11 @@ class _Effects(Traveller):
     def subscript(self, node: ast.expr, holder: ast.Subscript) -> None:
         if indices := self.device_indices(holder):
             stored = parent(holder)
-            is_fill = isinstance(stored, ast.Assign) and isinstance(stored.value, ast.Constant)
+            is_fill = (
+                isinstance(stored, ast.Assign)
+                and holder in stored.targets
+                and place_of(self.program, stored.value, self.frame).where is Where.NO_TENSOR
+            )
             self.meet(Contact.STORE if is_fill else Contact.TENSOR, node, indices[0])
         elif isinstance(update := parent(holder), ast.AugAssign) and update.target is holder:
             self.combine(node, [update.value], None, is_target=True)
@@ -248,6 +254,8 @@ class _Effects(Traveller):
         name = last_part(dotted)
         if name[:1].isupper() and dotted.startswith("torch.nn."):
             self.found.moved = True  # a loss keeps its weights as a buffer
+        elif dotted.startswith(_NO_OPERATIONS):
+            self.found.doubts.append(call)
         elif dotted.startswith("torch.nn.functional.") and name not in OPERATIONS:
             self.apply(node, call, others)
         else:
@@ -255,6 +263,9 @@ class _Effects(Traveller):
 
     def apply(self, node: ast.expr, call: ast.Call, others: list[ast.expr]) -> None:
         """A loss, or another function of `torch.nn.functional`."""
+        if node not in call.args[:1] and self.is_ctc(call):
+            self.found.indexes = True
+            return
         if node in call.args[3:]:
             self.found.doubts.append(call)
             return
@@ -267,6 +278,12 @@ class _Effects(Traveller):
         self.combine(node, tensors, None, strict=bool(self.rank))
         if len(self.found.meetings) == met:
             self.derive(call, self.rank if node in call.args[:1] else None)
+
+    def is_ctc(self, call: ast.Call) -> bool:
+        """The CTC loss moves its targets and lengths itself."""
+        layers = objects_of(self.program, call.func, self.frame)
+        is_layer = any(built_by(self.program, value, "torch.", {"CTCLoss"}) for value in layers)
+        return is_layer or calls(self.program, call, "torch.", {"ctc_loss"}, self.frame)
 
     def collective(self, node: ast.expr, call: ast.Call) -> None:
         if collectives_need_device(self.program) and keyword(call, "group") is None:
@@ -287,7 +304,9 @@ class _Effects(Traveller):
     def callable(self, node: ast.expr, call: ast.Call, others: list[ast.expr]) -> None:
         layer = torch_layer(self.program, call.func, self.frame)
         places = [(other, place_of(self.program, other, self.frame)) for other in others if other is not node]
-        if layer is not None and not layer.has_weights:
+        if layer is None and keyword(call, "device") and not own_model_class(self.program, call):
+            self.found.moved = True  # code that is told the device puts things there
+        elif layer is not None and not layer.has_weights:
             self.apply(node, call, others)
         elif (layer or node in call.args[:1]) and is_placed_model(self.program, call.func, self.frame):
             self.meet(Contact.LAYER, node, call.func)

@@ -4,6 +4,7 @@ import ast
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.answer import Answer
+from torchfix_codemods.analysis.index import last_name
 from torchfix_codemods.analysis.model import Frame, Made
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import contexts_around, is_none, keyword, path_of
@@ -68,6 +69,16 @@ def unplaced_factory(program: Program, call: ast.Call) -> Factory | None:
     generator = keyword(call, "generator")
     takes_device = name not in LEGACY and name != "from_numpy" and (generator is None or is_none(generator))
     return Factory(call, name, _rank(program, call, name), takes_device)
+
+
+def is_placeholder(node: ast.expr) -> bool:
+    """`torch.empty(0)` and its like have no shape to compute with; they can only be joined or replaced."""
+    if not isinstance(node, ast.Call) or len(node.args) > 1:
+        return False
+    given = ast.unparse(node.args[0]) if node.args else ""
+    if last_name(node.func) in _SIZED:
+        return given in ("0", "[0]", "(0,)")
+    return last_name(node.func) in ("tensor", *LEGACY) and given in ("", "[]") and not keyword(node, "data")
 
 
 def _rank(program: Program, call: ast.Call, name: str) -> int | None:

@@ -19,7 +19,7 @@ from torchfix_codemods.analysis.uses import Trail, Use, follow, follow_target
 from torchfix_codemods.pytorch.device.evidence import (
     shows_tensor,
 )
-from torchfix_codemods.pytorch.device.factories import SOME_AXES
+from torchfix_codemods.pytorch.device.factories import SOME_AXES, is_placeholder
 from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_class
 from torchfix_codemods.pytorch.device.moves import Move, move_of
 from torchfix_codemods.pytorch.device.placement import Where, place_of
@@ -76,9 +76,12 @@ class Traveller(ABC):
         self.frame: Frame | None = None
         self.rank: int | None = None
         self.home: Scope | None = None
+        self.is_placeholder = False
+        # The models on the CPU that it was handed to. Callbacks and attributes forget the call that did it.
+        self.on_host: dict[Scope | None, ast.Call] = {}
 
     def run(self, start: ast.expr, rank: int | None) -> Journey:
-        self.home = scope_of(start)
+        self.home, self.is_placeholder = scope_of(start), is_placeholder(start)
         self.derive(start, rank)
         for trail, its_rank in self.pending:
             self.rank = its_rank
@@ -89,6 +92,9 @@ class Traveller(ABC):
                 break
             for use in trail.uses:
                 self.frame = use.frame
+                if use.frame and (cls := own_model_class(self.program, use.node)):
+                    if entry := self._unplaced_entry():
+                        self.on_host[cls] = entry
                 self.use(use)
                 if self.found.moved:  # nothing else about it matters then
                     return self.found
@@ -118,6 +124,10 @@ class Traveller(ABC):
         is_target: bool = False,
     ) -> None:
         """`strict`: a CPU tensor of 0 dimensions is not excused."""
+        # A placeholder gets a shape by being joined. Any other use is on a path that has replaced it.
+        self.is_placeholder &= not (strict and isinstance(node, ast.List | ast.Tuple))
+        if self.is_placeholder and others:
+            return
         rank, met = self.rank, False
         for other in others:
             place = place_of(self.program, other, self.frame)
@@ -159,17 +169,26 @@ class Traveller(ABC):
         return any(move in (Move.CHOSEN, Move.HARD_CODED) for move in moves)
 
     def meet(self, contact: Contact, node: ast.expr, partner: ast.expr, *, excused: bool = False) -> None:
+        if self.is_placeholder:
+            return
+        if entry := self.on_host.get(own_model_class(self.program, node)) or self._unplaced_entry():
+            self.found.doubts.append(entry)
+        else:
+            self.found.meetings.append(Meeting(contact, node, partner, self.frame, excused))
+
+    def _unplaced_entry(self) -> ast.Call | None:
+        """The call that led into a model which its caller keeps on the CPU, where nothing is on a device."""
         frame = self.frame
-        while frame is not None and frame.call is not None:
-            # Inside a model that the caller keeps on the CPU, nothing is on a device.
-            entered = frame.scope.owner is not None and is_model_class(self.program, frame.scope.owner)
-            if entered and not own_model_class(self.program, frame.call):
+        while frame is not None:
+            cls = frame.scope.owner
+            if frame.call and cls and not own_model_class(self.program, frame.call):
                 model = frame.call.func if frame.scope.name == "forward" else receiver_of(frame.call)
-                if model is None or not is_placed_model(self.program, model, frame.caller):
-                    self.found.doubts.append(frame.call)
-                    return
-            frame = frame.caller
-        self.found.meetings.append(Meeting(contact, node, partner, self.frame, excused))
+                if is_model_class(self.program, cls) and not (
+                    model and is_placed_model(self.program, model, frame.caller)
+                ):
+                    return frame.call
+            frame = frame.caller or frame.closure
+        return None
 
 
 def _is_joined(node: ast.expr) -> bool:

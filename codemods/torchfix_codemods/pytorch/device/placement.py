@@ -41,7 +41,7 @@ from torchfix_codemods.pytorch.device.evidence import (
 )
 from torchfix_codemods.pytorch.device.factories import factory_name, unplaced_factory
 from torchfix_codemods.pytorch.device.layers import is_placed_model, own_model_class, torch_layer
-from torchfix_codemods.pytorch.device.moves import Move, move_of, move_to
+from torchfix_codemods.pytorch.device.moves import Move, destination, move_of, move_to
 from torchfix_codemods.pytorch.models import Phase, is_entry_point, is_model_class, phase
 from torchfix_codemods.pytorch.names import called
 from torchfix_codemods.pytorch.tensors import (
@@ -246,6 +246,29 @@ def _attribute(program: Program, node: ast.Attribute, frame: Frame | None) -> Pl
     return Place(whole.where) if whole.where >= Where.HOST else _UNKNOWN
 
 
+def _on(program: Program, device: ast.expr, frame: Frame | None) -> Place:
+    """Where a tensor is that was put on this device, which may be that of another tensor."""
+    source: ast.AST | None = device
+    if isinstance(device, ast.Name) and len(bindings := definitions(device)) == 1:
+        source = _assigned(bindings[0])
+    if isinstance(source, ast.Attribute) and source.attr == "device" and not is_self(source.value):
+        like = place_of(program, source.value, frame_of(scope_of(source), frame))
+        if like.factories or like.where is Where.HOST:
+            return like._replace(tensor=True)
+    return Place(Where.HOST if move_to(program, device, frame) is Move.TO_HOST else Where.DEVICE, True)
+
+
+def _assigned(binding: ast.AST) -> ast.expr | None:
+    match parent(binding), parent(parent(binding)):
+        case ast.Assign(value=value), _:
+            return value
+        case ast.Tuple(elts=targets), ast.Assign(value=ast.Tuple(elts=sources)) if binding is targets[-1]:
+            return sources[-1]
+        case ast.Tuple(elts=targets), ast.Assign(value=ast.Tuple(elts=sources)):
+            return dict[ast.AST, ast.expr](zip(targets, sources, strict=False)).get(binding)
+    return None
+
+
 def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
     name, receiver = last_name(call.func), receiver_of(call)
     if name in METADATA or name in (_NUMBER_METHODS if receiver else _NUMBER_CALLS):
@@ -261,15 +284,15 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
         follows = name == "type_as" or (call.args and place_of(program, call.args[0], frame).tensor)
         if follows and call.args:
             return Place(place_of(program, call.args[0], frame).where, True)
+        target = destination(call) if name == "to" else None
+        if target is not None:
+            return _on(program, target, frame)
         return Place(Where.HOST if move is Move.TO_HOST else Where.DEVICE, True)
     names = called(program, call, frame)
     if name == "numpy" or any(found.startswith(HOST_PACKAGES) for found in names):
         return Place(Where.HOST)
     if (device := keyword(call, "device")) and names and names[0].startswith("torch."):
-        if isinstance(device, ast.Attribute) and device.attr == "device" and not is_self(device.value):
-            if (like := place_of(program, device.value, frame)).factories or like.where is Where.HOST:
-                return like
-        return Place(Where.HOST if move_to(program, device, frame) is Move.TO_HOST else Where.DEVICE, True)
+        return _on(program, device, frame)
     if made := factory_name(program, call, frame):
         copied = (
             place_of(program, call.args[0], frame)

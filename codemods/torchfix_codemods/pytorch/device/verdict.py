@@ -9,7 +9,7 @@ from torchfix_codemods.analysis.definitions import is_local
 from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.parameters import default_of, named_parameters
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.search import calls_named
+from torchfix_codemods.analysis.search import calls_named, is_test_suite
 from torchfix_codemods.analysis.syntax import (
     brief,
     call_taking,
@@ -21,7 +21,7 @@ from torchfix_codemods.analysis.syntax import (
     statement_of,
 )
 from torchfix_codemods.pytorch.device.effects import journey_of
-from torchfix_codemods.pytorch.device.factories import FACTORIES, Factory, unplaced_factory
+from torchfix_codemods.pytorch.device.factories import FACTORIES, Factory, is_placeholder, unplaced_factory
 from torchfix_codemods.pytorch.device.fallbacks import replaced_by
 from torchfix_codemods.pytorch.device.journey import Contact, Journey, Meeting
 from torchfix_codemods.pytorch.device.layers import own_model_class
@@ -56,7 +56,10 @@ def unplaced(program: Program) -> list[Factory]:
         if not any(k.arg == "device" for k in call.keywords)
     )
     found = [factory for call in given_none if (factory := unplaced_factory(program, call))]
-    return [] if found and sets_default_device(program) else found
+    by_design = found and (
+        is_test_suite(program.project, program.checked.path) or sets_default_device(program)
+    )
+    return [] if by_design else found
 
 
 def phase_at(program: Program, node: ast.AST) -> Phase | None:
@@ -189,6 +192,8 @@ def _without_clash(
             doubt = f"what `{brief(journey.doubts[0])}` needs cannot be seen"
         elif meeting or len(returned) == len(journey.escapes):
             doubt = None
+    elif not aggressive and (factory.name == "from_numpy" or is_placeholder(call)):
+        return None
     elif factory.rank and (hint := _hint(program, call, journey, bool(returned))):
         doubt = hint
     elif factory.rank and (journey.escapes or journey.doubts) and (other := replaced_by(program, call)):
