@@ -55,7 +55,8 @@ _SHAPE_ARGUMENTS = frozenset(
 )
 # Another tensor among their arguments is read as a number or a shape, on any device.
 _TAKE_COUNTS = frozenset(
-    "multinomial topk narrow chunk split roll one_hot tile triu tril broadcast_to broadcast_tensors".split()
+    "multinomial topk narrow chunk split roll one_hot tile triu tril type broadcast_to "
+    "broadcast_tensors".split()
 )
 # They pass their arguments on, to a function such as the one given to `checkpoint`.
 _NO_OPERATIONS = ("torch.utils.", "torch.jit.", "torch.onnx.", "torch.func.", "torch.autograd.", "torch.ops.")
@@ -252,7 +253,7 @@ class _Effects(Traveller):
 
     def torch_function(self, node: ast.expr, call: ast.Call, dotted: str, others: list[ast.expr]) -> None:
         name = last_part(dotted)
-        if name[:1].isupper() and dotted.startswith("torch.nn."):
+        if keyword(call, "device") or (name[:1].isupper() and dotted.startswith("torch.nn.")):
             self.found.moved = True  # a loss keeps its weights as a buffer
         elif dotted.startswith(_NO_OPERATIONS):
             self.found.doubts.append(call)

@@ -35,6 +35,10 @@ def move_of(program: Program, call: ast.Call, frame: Frame | None) -> Move | Non
         return Move.HARD_CODED if target is None or literal(target, int) is not None else Move.CHOSEN
     if target is None:
         return Move.CHOSEN if any(option.arg is None for option in call.keywords) else None
+    if name == "type" and isinstance(target, ast.Name):
+        # A variable named `dtype` often holds `x.type()` or `torch.cuda.FloatTensor`, which name a device.
+        found = values_of(program, target, frame)
+        return None if found and all(map(_is_dtype, found)) else Move.CHOSEN
     return None if name != "type_as" and is_dtype(program, target, frame) else move_to(program, target, frame)
 
 

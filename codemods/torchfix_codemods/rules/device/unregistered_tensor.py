@@ -15,6 +15,7 @@ from torchfix_codemods.edits.expressions import code_of, quoted
 from torchfix_codemods.edits.statements import replace_assignment
 from torchfix_codemods.findings import Severity
 from torchfix_codemods.pytorch.device.effects import journey_of
+from torchfix_codemods.pytorch.device.factories import is_placeholder
 from torchfix_codemods.pytorch.device.journey import Contact
 from torchfix_codemods.pytorch.device.layers import own_model_class
 from torchfix_codemods.pytorch.device.placement import place_of
@@ -48,7 +49,8 @@ def unregistered_tensor(context: Context) -> Iterator[Report]:
     program = context.program
     seen = set()
     for factory in unplaced(program):
-        if scope_of(factory.call).owner and not own_model_class(program, factory.call):
+        in_other_class = scope_of(factory.call).owner and not own_model_class(program, factory.call)
+        if in_other_class or is_placeholder(factory.call):
             continue
         journey = journey_of(program, factory.call, factory.rank)
         store = next((node for node in journey.stores if scope_of(node).name == "__init__"), None)

@@ -18,3 +18,13 @@ class Aligner(nn.Module):
 
     def rotate(self, x, angles):
         return x * angles.to(x.device)
+
+    def centres(self, x):
+        return x + self.cells(x.size(1), x.type())
+
+    def cells(self, count, dtype):
+        return torch.arange(count).type(dtype)
+
+    def scattered(self, places: torch.Tensor):
+        ones = torch.ones(places.size(1))
+        return torch.sparse_coo_tensor(places, ones, (4, 4), device=places.device)
