@@ -15,6 +15,8 @@ from torchfix_codemods.rules.renames import renamed
         "No module named 'pytorch_lightning.",
         "No module named 'lightning.pytorch.",
         "cannot import name ... from 'pytorch_lightning.utilities.seed'",
+        "cannot import name 'distributed' from 'pytorch_lightning.utilities'",
+        "cannot import name 'metrics' from 'pytorch_lightning'",
         "cannot import name 'LightningLoggerBase'",
         "module 'pytorch_lightning' has no attribute 'metrics'",
     ],

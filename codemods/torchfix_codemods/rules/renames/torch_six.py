@@ -11,7 +11,12 @@ from torchfix_codemods.rules.renames import renamed
     "TOR020",
     "torch-six",
     Severity.CRASH,
-    errors=["No module named 'torch._six'", "module 'torch' has no attribute '_six'", "from 'torch._six'"],
+    errors=[
+        "No module named 'torch._six'",
+        "module 'torch' has no attribute '_six'",
+        "from 'torch._six'",
+        "cannot import name '_six' from 'torch'",
+    ],
 )
 def torch_six(context: Context) -> Iterator[Report]:
     """`torch._six`, the layer for Python 2, was removed in torch 2.0.

@@ -17,8 +17,10 @@ from torchfix_codemods.rules.renames import renamed
         "No module named 'torchvision.models.utils'",
         "module 'torchvision.transforms' has no attribute 'Scale'",
         "module 'torchvision.transforms' has no attribute 'RandomSizedCrop'",
-        "cannot import name 'Scale' from 'torchvision",
-        "cannot import name 'model_urls' from 'torchvision",
+        *(
+            f"cannot import name '{name}' from 'torchvision"
+            for name in "Scale RandomSizedCrop model_urls functional_tensor functional_pil utils".split()
+        ),
     ],
 )
 def torchvision_removed(context: Context) -> Iterator[Report]:
