@@ -162,8 +162,11 @@ def _carries(node: ast.AST, frame: Frame | None, holders: Holders) -> bool:
             return True
         if ("entered", node, frame) in holders or last_name(node.func) in _DROP_THE_GRAPH:
             return False
-        if isinstance(node.func, ast.Name) and node.func.id == "float":
-            return False
+        if isinstance(node.func, ast.Name):
+            # What is called is no tensor, even if it was returned beside one.
+            return node.func.id != "float" and any(
+                _carries(one, frame, holders) for one in arguments_of(node)
+            )
     elif isinstance(node, ast.Compare | ast.Lambda | ast.JoinedStr):
         return False
     elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
@@ -189,7 +192,11 @@ def _after(step: Step, holders: Holders) -> Holders:
         and last_name(node.func) in (*ADDERS, "extend", "update")
     ):
         container = receiver_of(node)
-        if container is not None and any(_carries(given, frame, holders) for given in arguments_of(node)):
+        # A progress bar is updated with the loss, and still yields plain batches.
+        iterated = (part for loop in step.loops if isinstance(loop, ast.For) for part in ast.walk(loop.iter))
+        if container is None or path_of(container) in map(path_of, iterated):
+            return holders
+        if any(_carries(given, frame, holders) for given in arguments_of(node)):
             return holders | {_variable(container, frame)} - {None}
     return _after_statement(step, holders) if step.kind is Kind.STATEMENT else holders
 

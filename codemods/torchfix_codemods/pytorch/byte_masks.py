@@ -30,7 +30,7 @@ KEEPS_DTYPE = REARRANGE | {"cuda", "cpu", "to", "Variable", "Parameter", "from_n
 _COPIES = frozenset({"tensor", "as_tensor"})
 _ONE_MINUS = re.compile(r"1(?<![\w.]1)(?:\.0*)?[\s)\\]*-")
 _MASK_LIKE = re.compile(r"mask|pad|valid|keep|done|finished|\bis_", re.IGNORECASE)
-_MAKES_BYTES = re.compile(rb"\.byte\(|ByteTensor|(?<!np)(?<!numpy)(?<!tf)\.uint8")
+_MAKES_BYTES = re.compile(rb"\.byte\b|ByteTensor|(?<!np)(?<!numpy)(?<!tf)\.uint8")
 _SMALL_PROJECT = 300
 _FOLLOWED = 3
 

@@ -19,7 +19,7 @@ from torchfix_codemods.pytorch.tensors import CASTS, OPERATIONS, plain
 
 LARGEST_HALF = 65504
 _SIGNS = {
-    "half": rb"\.half\(\)",
+    "half": rb"\.half\)*\(",
     "precision": rb"""precision\s*=\s*(?:16\b|["'](?:fp)?16)""",
     "mixed_precision": rb"""mixed_precision\s*=\s*["']fp16""",
     "fp16": rb"\bfp16\s*=\s*True",

@@ -61,6 +61,7 @@ def eval_left_on(context: Context) -> Iterator[Report]:
             by_call.setdefault(switch.stack[0].node, []).append(fault)
     for call, faults in by_call.items():
         related = [(fault.switch.node, "switches to eval mode") for fault in faults if fault.switch.within]
+        related += [(fault.frozen, "freezes a part") for fault in faults if fault.frozen]
         yield Report(
             call,
             f"`{brief(call)}` leaves the model in eval mode, and training goes on in it",
@@ -84,8 +85,7 @@ def _train_again(program: Program, faults: list[LeftInEval]) -> list[Edit]:
 def _place(fault: LeftInEval) -> tuple[ast.stmt, bool]:
     """The statement beside which `train()` belongs, and whether after it."""
     if fault.frozen is not None:
-        where = scope_of(fault.frozen).module.path.name
-        raise Declined(f"`train()` may undo `{brief(fault.frozen)}` in {where}")
+        raise Declined(f"`train()` may undo `{brief(fault.frozen)}`")
     switch, forward = fault.switch, fault.forward
     first, second = switch.stack[0].node, forward.stack[0].node
     if first is second:
