@@ -78,6 +78,8 @@ def _written(program: Program, node: ast.AST, name: str, key: Key, frame: Frame 
             return [
                 v for i in items for v in (within(i.value, None) if isinstance(i, ast.Starred) else of(i))
             ]
+        case ast.BinOp(left=ast.List() as repeated, op=ast.Mult()):
+            return list(within(repeated, None))
         case ast.Dict():
             pairs = zip(node.keys, node.values, strict=True)
             return [v for k, i in pairs if keys_meet(key_of(k), key) for v in (of(i) if k else within(i))]

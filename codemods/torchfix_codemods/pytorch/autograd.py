@@ -28,38 +28,9 @@ from torchfix_codemods.analysis.timeline import Kind, Step, cross
 
 BACKWARD_CALLS = frozenset({"backward", "manual_backward"})
 _DROP_THE_GRAPH = frozenset(
-    {
-        "detach",
-        "detach_",
-        "item",
-        "tolist",
-        "numpy",
-        "data",
-        "shape",
-        "size",
-        "dim",
-        "numel",
-        "device",
-        "dtype",
-    }
-    | {
-        "argmax",
-        "argmin",
-        "argsort",
-        "long",
-        "int",
-        "bool",
-        "len",
-        "eq",
-        "ne",
-        "gt",
-        "ge",
-        "lt",
-        "le",
-        "sample",
-    }
-    | {"zeros_like", "ones_like", "full_like", "empty_like", "rand_like", "randn_like", "isnan", "isfinite"}
-    | {"new_zeros", "new_ones", "new_full", "new_tensor", "tensor", "multinomial", "indices", "str", "print"}
+    "detach detach_ item tolist numpy data shape size dim numel device dtype argmax argmin argsort long "
+    "int bool len eq ne gt ge lt le sample zeros_like ones_like full_like empty_like rand_like randn_like "
+    "isnan isfinite new_zeros new_ones new_full new_tensor tensor multinomial indices str print".split()
 )
 
 # Variables, and the results of calls in the current statement, that hold part of the graph.

@@ -15,7 +15,7 @@ from torchfix_codemods.analysis.syntax import (
     receiver_of,
 )
 from torchfix_codemods.analysis.uses import Use
-from torchfix_codemods.analysis.values import objects_of, values_of
+from torchfix_codemods.analysis.values import is_plain_method, objects_of, values_of
 from torchfix_codemods.pytorch.device.evidence import (
     HOST_PACKAGES,
 )
@@ -199,6 +199,8 @@ class _Effects(Traveller):
         others = [given for given in arguments_of(call) if given is not node] + self.neighbours(use)
         if any(found.startswith("torch.distributed.") for found in names) and name in _COLLECTIVES:
             self.collective(node, call)
+        elif (plain(name) == "index_put" and use.keys) or self.is_ctc(node, call):
+            self.found.indexes = True
         elif name in _MOVE_THEMSELVES or (name in ("to", "type_as") and receiver):
             self.found.moved = True
         elif name in _NEED_HOST or _needs_host(names, call, node):
@@ -264,9 +266,6 @@ class _Effects(Traveller):
 
     def apply(self, node: ast.expr, call: ast.Call, others: list[ast.expr]) -> None:
         """A loss, or another function of `torch.nn.functional`."""
-        if node not in call.args[:1] and self.is_ctc(call):
-            self.found.indexes = True
-            return
         if node in call.args[3:]:
             self.found.doubts.append(call)
             return
@@ -280,8 +279,10 @@ class _Effects(Traveller):
         if len(self.found.meetings) == met:
             self.derive(call, self.rank if node in call.args[:1] else None)
 
-    def is_ctc(self, call: ast.Call) -> bool:
+    def is_ctc(self, node: ast.expr, call: ast.Call) -> bool:
         """The CTC loss moves its targets and lengths itself."""
+        if len(arguments_of(call)) < 4 or node in call.args[:1] or is_plain_method(self.program, call.func):
+            return False
         layers = objects_of(self.program, call.func, self.frame)
         is_layer = any(built_by(self.program, value, "torch.", {"CTCLoss"}) for value in layers)
         return is_layer or calls(self.program, call, "torch.", {"ctc_loss"}, self.frame)

@@ -250,6 +250,10 @@ def _on(program: Program, device: ast.expr, frame: Frame | None) -> Place:
     """Where a tensor is that was put on this device, which may be that of another tensor."""
     source: ast.AST | None = device
     if isinstance(device, ast.Name) and len(bindings := definitions(device)) == 1:
+        if isinstance(bindings[0], ast.arg) and (active := frame_of(scope_of(bindings[0]), frame)):
+            given = argument_for(bindings[0], active) if active.call else None
+            if given is not None and (passed := _on(program, given, active.caller)).factories:
+                return passed
         source = _assigned(bindings[0])
     if isinstance(source, ast.Attribute) and source.attr == "device" and not is_self(source.value):
         like = place_of(program, source.value, frame_of(scope_of(source), frame))

@@ -18,6 +18,8 @@ from torchfix_codemods.pytorch.training.optimizers import (
 )
 from torchfix_codemods.pytorch.training.run import Optimizer, Run
 
+_BACKWARD_HOOKS = ("register_hook", "register_backward_hook", "register_full_backward_hook")
+
 
 def wiping(run: Run, optimizer: Optimizer, step: Event) -> list[Event]:
     """The `zero_grad` calls after which this step runs, if it never runs after anything else."""
@@ -113,6 +115,9 @@ def _may_clear(run: Run, step: Step, call: ast.Call, optimizer: Optimizer) -> bo
 
 def reads_gradients(run: Run) -> bool:
     scopes = {scope_of(step.node) for step in run.timeline.steps if step.kind is Kind.STATEMENT}
+    # Hooks are handed the gradients.
+    if any(name in scope.module.calls for scope in scopes for name in _BACKWARD_HOOKS):
+        return True
     return any(
         scope_of(node) in scopes for scope in scopes for node in scope.module.attributes.get("grad", ())
     )

@@ -2,8 +2,10 @@
 
 import ast
 
+from torchfix_codemods.analysis.model import Class, External
 from torchfix_codemods.analysis.syntax import path_of
 from torchfix_codemods.analysis.timeline import Step
+from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.pytorch.autograd import Overlap, overlap
 from torchfix_codemods.pytorch.training.optimizers import (
     subject,
@@ -30,4 +32,7 @@ def _runs_model(run: Run, optimizer: Optimizer, step: Step, call: ast.Call) -> b
         return False
     if optimizer.models:
         return any(map(subject(run.program, call.func, step.frame).must_be, optimizer.models))
-    return len(run.optimizers) == 1 and isinstance(call.func, ast.Name) and run.is_unseen(step)
+    if len(run.optimizers) > 1 or not isinstance(call.func, ast.Name) or not run.is_unseen(step):
+        return False
+    found = values_of(run.program, call.func, step.frame)
+    return not any(isinstance(value, External | Class) for value in found)

@@ -4,6 +4,7 @@ from functools import partial
 
 from torchfix_codemods.analysis.callers import family
 from torchfix_codemods.analysis.classes import lineage, own_attributes
+from torchfix_codemods.analysis.containers import is_container
 from torchfix_codemods.analysis.definitions import stores
 from torchfix_codemods.analysis.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.analysis.model import Made
@@ -76,6 +77,10 @@ def unregistered_tensor(context: Context) -> Iterator[Report]:
 
 def _is_replaced_later(program: Program, cls: Scope, store: ast.Attribute) -> bool:
     """A placeholder or a cache, which other methods rebuild."""
+    for node in cls.module.attributes.get(store.attr, ()):
+        sets_item = isinstance(item := parent(node), ast.Subscript) and isinstance(item.ctx, ast.Store)
+        if sets_item and scope_of(node).name != "__init__" and is_container(program, node, None):
+            return True
     tables = (own_attributes(member, program.library.setters) for member in family(program, cls))
     return any(scope_of(node).name != "__init__" for table in tables for node in table.get(store.attr, ()))
 

@@ -28,3 +28,7 @@ class Aligner(nn.Module):
     def scattered(self, places: torch.Tensor):
         ones = torch.ones(places.size(1))
         return torch.sparse_coo_tensor(places, ones, (4, 4), device=places.device)
+
+    def marked(self, grid: torch.Tensor, columns: torch.Tensor):
+        rows = torch.arange(grid.size(0))
+        return grid.index_put_((rows, columns), grid.max())
