@@ -83,7 +83,7 @@ def meaning(data: bytes) -> str:
 
 
 def untouched_lines(result: Result) -> list[bytes]:
-    """The lines that hold no applied finding, and that none of their edits reaches."""
+    """The lines that hold no applied finding or import, and that none of their edits reaches."""
     source = Source(result.path, result.original)
     starts, touched = lines.starts(source.text), set()
     for finding in result.applied:
@@ -92,6 +92,10 @@ def untouched_lines(result: Result) -> list[bytes]:
             _, first, _, last, _ = source.locate_span(edit.start, edit.end)
             is_whole_lines = edit.start == starts[first - 1] and edit.end == starts[last - 1]
             touched.update(range(first, last + (not is_whole_lines or edit.text[-1:] not in "\r\n")))
+    # An import can go in a later round, once the last of several fixes has left it unused.
+    for node in ast.walk(source.parse()):
+        if isinstance(node, ast.Import | ast.ImportFrom) and result.applied:
+            touched.update(range(node.lineno, node.end_lineno + 1))
     written = result.original.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
     return [line for number, line in enumerate(written, 1) if number not in touched]
 
