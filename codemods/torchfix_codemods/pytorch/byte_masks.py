@@ -28,7 +28,7 @@ from torchfix_codemods.pytorch.tensors import COMPARISONS, JOINS, REARRANGE, pla
 MASKED = ("masked_fill", "masked_fill_", "masked_select", "masked_scatter", "masked_scatter_")
 KEEPS_DTYPE = REARRANGE | {"cuda", "cpu", "to", "Variable", "Parameter", "from_numpy", "bernoulli", "new"}
 _COPIES = frozenset({"tensor", "as_tensor"})
-_ONE_MINUS = re.compile(r"1(?<![\w.]1)(?:\.0*)?[\s)\\]*-")
+_ONE_MINUS = re.compile(r"1(?<![\w.]1)(?:\.0*)?(?:[\s)\\]|#[^\r\n]*+)*+-")
 _MASK_LIKE = re.compile(r"mask|pad|valid|keep|done|finished|\bis_", re.IGNORECASE)
 _MAKES_BYTES = re.compile(rb"\.byte\b|ByteTensor|(?<!np)(?<!numpy)(?<!tf)\.uint8")
 _SMALL_PROJECT = 300

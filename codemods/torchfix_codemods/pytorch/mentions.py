@@ -15,8 +15,10 @@ _ALIAS = re.compile(rb"torch\s+as\s+([^\s,;#\"]+)")
 def lines_naming(project: Project, name: str) -> Iterator[tuple[Path, bytes]]:
     """The lines that may hold `torch.<name>` or import it, outside comments and doctests."""
     word = name.encode()
+    # Where a line break hides the owner, it may be torch.
     mention = re.compile(
-        rb"(?<![\w\x80-\xff])([\w\x80-\xff]+)\)*\.%s\b|from\s+torch\b.*\bimport\b.*\b%s\b" % (word, word)
+        rb"(?:(?<![\w\x80-\xff])([\w\x80-\xff]+)|^)[\s)]*\.%s\b|from\s+torch\b.*\bimport\b.*\b%s\b"
+        % (word, word)
     )
     for path, found in project.matches(name, re.compile(rb"^[^#]*?(?:\.|import\b.*\b)%s\b" % word)):
         if b">>>" in found[0]:
