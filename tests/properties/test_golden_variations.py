@@ -5,6 +5,7 @@ For a long run, set TORCHFIX_EXAMPLES. TORCHFIX_CASES names another folder of `*
 
 import ast
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -72,7 +73,7 @@ def findings_by_node(result: Result) -> list[tuple]:
     for finding in result.findings:
         at = finding.location
         number = numbers[at.cell, at.line, at.column, at.end_line, at.end_column]
-        fix = finding.fix.applicability if finding.fix else finding.no_fix_reason
+        fix = finding.fix.applicability if finding.fix else re.sub(r"line \d+", "", finding.no_fix_reason)
         found.append((number, finding.code, fix))
     return sorted(found)
 
@@ -92,10 +93,10 @@ def untouched_lines(result: Result) -> list[bytes]:
             _, first, _, last, _ = source.locate_span(edit.start, edit.end)
             is_whole_lines = edit.start == starts[first - 1] and edit.end == starts[last - 1]
             touched.update(range(first, last + (not is_whole_lines or edit.text[-1:] not in "\r\n")))
-    # An import can go in a later round, once the last of several fixes has left it unused.
+    # An import, and a blank line under it, can go in a later round, once the last fix has left it unused.
     for node in ast.walk(source.parse()):
         if isinstance(node, ast.Import | ast.ImportFrom) and result.applied:
-            touched.update(range(node.lineno, node.end_lineno + 1))
+            touched.update(range(node.lineno, node.end_lineno + 2))
     written = result.original.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
     return [line for number, line in enumerate(written, 1) if number not in touched]
 

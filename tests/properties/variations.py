@@ -45,6 +45,8 @@ def parenthesised(module: Module, rng: Random) -> list[tuple[int, int, str]]:
 
 def broken_over_lines(module: Module, rng: Random) -> list[tuple[int, int, str]]:
     text, edits, depth = module.source.text, [], 0
+    if re.search(r"# (noqa|torchfix:)", text):
+        return []  # a suppression belongs to its line
     for kind, start, end in tokens(text):
         offset = start if kind == "close" else end
         depth += kind == "open"

@@ -13,7 +13,10 @@ from torchfix_codemods.analysis.syntax import position, stored_targets
 # A name that more files mention is too common to follow through all of them.
 MAX_FILES_FOLLOWED = 24
 # A line that calls the name or gives it an alias.
-CALLED = rb"^(?!\s*>>>)[^#]*(?:\b%s\s*(?:\(|\\|as\b)|[=(]\s*[\w.]*\b%s\s*(?:$|#|\)|if\b)|else\s+[\w.]*\b%s\b)"
+CALLED = (
+    rb"^(?!\s*>>>)[^#]*"
+    rb"(?:\b%s\s*(?:[()\\]|as\b)|(?:^|[=(])\s*[\w.]*\b%s\s*(?:$|#|if\b)|else\s+[\w.]*\b%s\b)"
+)
 _FROM_ELSEWHERE = rb"^[^#]*(?:\.%s\b|\b%s\s+as\b)"
 
 

@@ -87,10 +87,15 @@ class _Lowering:
                 yield from self.handler(index)
             elif word in ("*", "**") and index - 1 in self.closer:
                 yield from self.unpacking(index)
-            elif word in ASYNC_METHODS and (self.word(index - 1), self.word(index + 1)) == (".", "("):
-                for at in self.level(index + 2):
-                    if (self.word(at), self.word(at + 1)) == ("async", "="):
-                        yield self.tokens[at].start, self.tokens[at].end, LOWERED_ASYNC
+            elif word in ASYNC_METHODS and self.word(index - 1) == ".":
+                yield from self.async_keyword(index + 1)
+
+    def async_keyword(self, index: int) -> Iterator[Splice]:
+        while self.word(index) == ")":
+            index += 1
+        for at in self.level(index + 1) if self.word(index) == "(" else ():
+            if (self.word(at), self.word(at + 1)) == ("async", "="):
+                yield self.tokens[at].start, self.tokens[at].end, LOWERED_ASYNC
 
     def template(self, token: Token, written: str) -> Iterator[Splice]:
         """A t-string, or an f-string with nested quotes, backslashes or line breaks in a field."""

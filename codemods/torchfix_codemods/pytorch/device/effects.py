@@ -59,7 +59,7 @@ _TAKE_COUNTS = frozenset(
     "broadcast_tensors".split()
 )
 # They pass their arguments on, to a function such as the one given to `checkpoint`.
-_NO_OPERATIONS = ("torch.utils.", "torch.jit.", "torch.onnx.", "torch.func.", "torch.autograd.", "torch.ops.")
+_NO_OPERATIONS = ("torch.utils.", "torch.jit.", "torch.onnx.", "torch.func.", "torch.ops.")
 _LENGTHS = Parameter("lengths", 1)
 
 
@@ -111,7 +111,7 @@ class _Effects(Traveller):
         return [
             item
             for item, place in places
-            if place.where is Where.DEVICE and place.tensor and not _picks_one(item)
+            if place.where in (Where.DEVICE, Where.OUTSIDE) and place.tensor and not _picks_one(item)
         ]
 
     def subscript(self, node: ast.expr, holder: ast.Subscript) -> None:

@@ -13,6 +13,7 @@ from torchfix_codemods.analysis.syntax import (
     method_called_on,
     receiver_of,
 )
+from torchfix_codemods.pytorch.device.factories import factory_name
 from torchfix_codemods.pytorch.device.layers import own_model_class, torch_layer
 from torchfix_codemods.pytorch.names import called, calls, is_one_of, last_part
 from torchfix_codemods.pytorch.tensors import (
@@ -48,7 +49,9 @@ def shows_tensor(program: Program, node: ast.expr) -> bool:
         # In model code there are no NumPy arrays to confuse with tensors.
         in_model = own_model_class(program, node) is not None
         if method_called_on(node) is None:
-            return name in ("device", "is_cuda") or (name == "shape" and in_model)
+            return name in ("device", "is_cuda") or (
+                name == "shape" and (in_model or _sizes(program, holder))
+            )
         return name in TENSOR_ONLY or name in ("size", "view") or (name in _NUMERIC_METHODS and in_model)
     if isinstance(holder, ast.BinOp):
         return isinstance(holder.op, ast.MatMult) and own_model_class(program, node) is not None
@@ -74,6 +77,12 @@ def shows_tensor(program: Program, node: ast.expr) -> bool:
     )
 
 
+def _sizes(program: Program, shape: ast.Attribute) -> bool:
+    """The whole shape is given to a factory, whose tensor is made to match."""
+    call = call_taking(shape)
+    return call is not None and factory_name(program, call) is not None
+
+
 def is_annotated_tensor(binding: ast.AST) -> bool:
     annotation = getattr(binding, "annotation", None)
     match annotation:
@@ -96,9 +105,11 @@ def is_used_as_tensor(program: Program, name: ast.Name) -> bool:
 def works_on_batches(program: Program, scope: Scope) -> bool:
     """Unlike a function of a few sizes and coordinates, which callers keep on the CPU."""
     for parameter in named_parameters(scope):
+        if is_annotated_tensor(parameter):
+            return True
         for read in scope.loads.get(parameter.arg, ()):
             call = call_taking(read)
-            if last_name(parent(read)) in ("shape", "size", "dtype") or (
+            if last_name(parent(read)) in ("shape", "size", "dtype", "unsqueeze") or (
                 call and last_name(call.func) == "len"
             ):
                 return True

@@ -300,11 +300,11 @@ def _call(program: Program, call: ast.Call, frame: Frame | None) -> Place:
     if made := factory_name(program, call, frame):
         copied = (
             place_of(program, call.args[0], frame)
-            if made in ("tensor", "as_tensor") and call.args
+            if made in ("tensor", "as_tensor", "Tensor") and call.args
             else _NOTHING
         )
         factory = unplaced_factory(program, call)
-        if copied.tensor and (factory is None or factory.rank is None):
+        if copied.tensor and (factory is None or factory.rank is None or made == "Tensor"):
             return copied
         return Place(Where.NEW, True, (call,)) if factory else Place(Where.UNKNOWN, True)
     given = [place_of(program, node, frame) for node in call.args]

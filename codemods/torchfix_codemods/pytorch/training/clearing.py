@@ -3,6 +3,7 @@
 import ast
 
 from torchfix_codemods.analysis.answer import Answer
+from torchfix_codemods.analysis.callers import callers_of, family
 from torchfix_codemods.analysis.index import last_name, parent, scope_of
 from torchfix_codemods.analysis.model import call_of
 from torchfix_codemods.analysis.syntax import arguments_of, contains, is_self, path_of, receiver_of
@@ -92,6 +93,20 @@ def may_be_cleared(run: Run, optimizer: Optimizer, step: Event) -> bool:
         elif isinstance(other.node, ast.Call) and _may_clear(run, other, other.node, optimizer):
             return True
     return False
+
+
+def is_update_method(run: Run, optimizer: Optimizer) -> bool:
+    """A method that steps its object's own optimizer is there to be called again and again."""
+    program, root, node = run.program, run.timeline.root, optimizer.subject.node
+    if root.owner is None or root.name == "__init__" or not is_self(getattr(node, "value", None)):
+        return False
+    built = [call_of(value) for value in optimizer.subject.objects]
+    if not optimizer.certain or not all(call and scope_of(call).name == "__init__" for call in built):
+        return False
+    own = (call for cls in family(program, root.owner) for method in cls.walk() for call in method.calls)
+    if callers_of(program, root).frames or any(last_name(call.func) == "zero_grad" for call in own):
+        return False
+    return not program.project.matching(last_name(node), rb"(?<!\bself)\.%s\.zero_grad")
 
 
 def _cleared_in_hooks(run: Run) -> bool:

@@ -143,6 +143,9 @@ def _call(program: Program, step: Step, call: ast.Call) -> Event | None:
     stepped = subject(program, receiver, frame)
     if scheduler_kinds(program, stepped):
         return Event(Act.SCHEDULE, step, stepped)
+    is_named_so = "schedul" in last_name(receiver).lower() and not arguments_of(call)
+    if is_named_so and not is_optimizer(program, stepped):
+        return Event(Act.SCHEDULE, step, stepped)
     given = argument(call, 0, "optimizer")
     if given is None or is_optimizer(program, stepped):
         return Event(Act.STEP, step, stepped)

@@ -71,9 +71,14 @@ def load_without_weights_only(context: Context) -> Iterator[Report]:
         if keyword(call, "weights_only") or not _LOAD & set(called(program, call)):
             continue
         given = bind(program, call, Parameter("weights_only")).given
-        if given is not Answer.YES and not is_version_guarded(call):
+        if given is not Answer.YES and not _is_fallback(call):
             if report := _report(context, call, given is Answer.UNKNOWN):
                 yield report
+
+
+def _is_fallback(call: ast.Call) -> bool:
+    """The twin, for a torch without the option, of a load that has it."""
+    return any(keyword(other, "weights_only") for other in scope_of(call).calls) and is_version_guarded(call)
 
 
 def _report(context: Context, call: ast.Call, has_options: bool) -> Report | None:

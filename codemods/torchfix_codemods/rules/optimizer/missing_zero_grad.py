@@ -16,7 +16,7 @@ from torchfix_codemods.edits.statements import (
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.training import moves
 from torchfix_codemods.pytorch.training.accumulation import is_rarer
-from torchfix_codemods.pytorch.training.clearing import may_be_cleared
+from torchfix_codemods.pytorch.training.clearing import is_update_method, may_be_cleared
 from torchfix_codemods.pytorch.training.events import Act, Event
 from torchfix_codemods.pytorch.training.run import Optimizer, Run, runs
 from torchfix_codemods.rule import Repair, Report, rule, unsafe
@@ -28,7 +28,8 @@ def missing_zero_grad(context: Context) -> Iterator[Report]:
 
     `backward` adds to the gradients that are there, so every step follows the sum of all batches so far.
     The program runs, and the loss wanders or diverges. Setting `.grad` by hand, `model.zero_grad()` and a
-    call in a helper all count as clearing.
+    call in a helper all count as clearing. A method that steps its own object's optimizer is taken to be
+    called in a loop.
 
     ## Example
 
@@ -45,9 +46,8 @@ def missing_zero_grad(context: Context) -> Iterator[Report]:
     """
     for run in runs(context.program):
         for optimizer in run.optimizers:
-            step = next(
-                (event for event in optimizer.steps if run.feeding(event) and run.repeats(event)), None
-            )
+            fed = (event for event in optimizer.steps if run.feeding(event))
+            step = next((one for one in fed if run.repeats(one) or is_update_method(run, optimizer)), None)
             if step is None or may_be_cleared(run, optimizer, step):
                 continue
             backwards = run.feeding(step)
@@ -57,7 +57,7 @@ def missing_zero_grad(context: Context) -> Iterator[Report]:
                 related = [(mistaken.node, "clears another optimizer")] if mistaken else []
                 yield Report(
                     step.node,
-                    f"nothing clears the gradients of `{optimizer.subject.text}` in this loop, so each "
+                    f"nothing clears the gradients of `{optimizer.subject.text}` between steps, so each "
                     "step follows the sum of all the batches so far",
                     f"{mistaken.text} may have been meant for this optimizer; change it, or add a call"
                     if mistaken

@@ -52,7 +52,8 @@ def scheduler_first(context: Context) -> Iterator[Report]:
 
     ## Fix safety
 
-    Unsafe: it shifts a schedule that may have been tuned as it is.
+    Unsafe: it shifts a schedule that may have been tuned as it is. There is no fix where only its name shows
+    the object to be a scheduler.
     """
     for run in runs(context.program):
         for schedule in run.of(Act.SCHEDULE):
@@ -103,6 +104,8 @@ def _may_skip_first(schedule: Event, step: Event) -> bool:
 
 
 def _move(run: Run, schedule: Event, step: Event) -> list[Edit]:
+    if not schedule.subject or not scheduler_kinds(run.program, schedule.subject):
+        raise Declined("the scheduler's class cannot be seen; if it is one of torch's, step it last")
     statement = moves.movable(run, schedule, step)
     anchor = moves.end_of_update(run, moves.around([step], schedule)[0])
     if parent(anchor) is not parent(statement):
