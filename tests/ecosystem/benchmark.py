@@ -6,6 +6,7 @@ Run it on an idle machine with two cores or more.
 """
 
 import argparse
+import compileall
 import json
 import os
 import statistics
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,6 +89,11 @@ def on_transformers():
         ratio <= 4,
     )
     show("peak memory", f"{one.megabytes:.0f} MB", "1 GB", one.megabytes <= 1000)
+    with ThreadPoolExecutor() as pool:
+        pair = list(pool.map(measure, [[sys.executable, "-c", BARE_PARSE]] * 2, [folder] * 2))
+    print(
+        f"       two bare parses at once: {2 * parse.wall / max(run.wall for run in pair):.2f} times faster"
+    )
     gain, same = one.wall / two.wall, one.output == two.output
     show(
         "-j 2",
@@ -146,7 +153,11 @@ def scaling():
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--without-meta", action="store_true", help="skip Meta's tool, which takes minutes")
-    if not parser.parse_args().without_meta:
+    arguments = parser.parse_args()
+    # As pip does for an installed package, such as Meta's.
+    for source in ("codemods", "cli"):
+        compileall.compile_dir(CACHE.parent / source, quiet=1)
+    if not arguments.without_meta:
         beside_meta()
     on_transformers()
     scaling()

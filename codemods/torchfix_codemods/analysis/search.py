@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
 
 from torchfix_codemods.analysis.index import Module, last_name, parent
 from torchfix_codemods.analysis.program import Program
@@ -64,13 +65,10 @@ def files_that_may_use(
 
     `line` narrows the uses that are of interest, as `CALLED` does.
     """
-    project = program.project
-    paths = [path for path in project.mentioning(name) if path != home]
-    paths = project.matching(name, line, outside_tests(program, paths))
-    # A file that defines the same name means its own, unless it also reaches for another's.
-    own = project.matching(name, rb"^(?:def|class)\s+%s\b", paths)
-    unrelated = set(own) - set(project.matching(name, _FROM_ELSEWHERE, own))
-    paths = [path for path in paths if path not in unrelated]
+    project, key = program.project, ("users", name, home, line)
+    if key not in project.facts:
+        project.facts[key] = _users(project, name, home, line)
+    paths = outside_tests(program, cast(list[Path], project.facts[key]))
     if len(paths) > MAX_FILES_FOLLOWED:
         # A file that imports the thing directly also names its module.
         importers = set(project.mentioning(home.parent.name if home.stem == "__init__" else home.stem))
@@ -79,23 +77,33 @@ def files_that_may_use(
     return program.modules([home, *(paths if complete else ())]), complete
 
 
+def _users(project: Project, name: str, home: Path, line: bytes) -> list[Path]:
+    paths = project.matching(name, line)
+    # A file that defines the same name means its own, unless it also reaches for another's.
+    own = project.matching(name, rb"^(?:def|class)\s+%s\b", paths)
+    unrelated = {home, *set(own).difference(project.matching(name, _FROM_ELSEWHERE, own))}
+    return [path for path in paths if path not in unrelated]
+
+
 def is_test_file(project: Project, path: Path) -> bool:
     folders = path.relative_to(project.root).parts[:-1] if path.is_relative_to(project.root) else ()
     named = path.stem.startswith("test_") or path.stem.endswith("_test") or path.stem == "conftest"
     return named or any(folder in ("test", "tests") for folder in folders)
 
 
-def is_test_suite(project: Project, path: Path) -> bool:
+def unit_tests(project: Project) -> frozenset[Path]:
     """Unit tests, as opposed to a script such as `test_model.py` that tests a trained model."""
-    key = ("test suite", path)
-    if key not in project.facts:
-        frameworks = (path in project.mentioning(name) for name in ("pytest", "unittest"))
-        by_place = "tests" in path.parts[len(project.root.parts) :]
-        project.facts[key] = is_test_file(project, path) and (by_place or any(frameworks))
-    return bool(project.facts[key])
+    if "unit tests" not in project.facts:
+        named = [path for path in project.paths if "test" in str(path) and is_test_file(project, path)]
+        frameworks = {path for name in ("pytest", "unittest") if named for path in project.mentioning(name)}
+        depth = len(project.root.parts)
+        project.facts["unit tests"] = frozenset(
+            path for path in named if path in frameworks or "tests" in path.parts[depth:]
+        )
+    return cast(frozenset[Path], project.facts["unit tests"])
 
 
 def outside_tests(program: Program, paths: list[Path]) -> list[Path]:
     """The toy values of unit tests say nothing about how other code is used."""
-    checked = program.checked.path
-    return [path for path in paths if path == checked or not is_test_suite(program.project, path)]
+    tests = unit_tests(program.project)
+    return [path for path in paths if path not in tests or path == program.checked.path] if tests else paths

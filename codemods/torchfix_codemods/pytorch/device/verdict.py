@@ -9,7 +9,7 @@ from torchfix_codemods.analysis.definitions import is_local
 from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.parameters import default_of, named_parameters
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.search import calls_named, is_test_suite
+from torchfix_codemods.analysis.search import calls_named, unit_tests
 from torchfix_codemods.analysis.syntax import (
     brief,
     call_taking,
@@ -56,10 +56,9 @@ def unplaced(program: Program) -> list[Factory]:
         if not any(k.arg == "device" for k in call.keywords)
     )
     found = [factory for call in given_none if (factory := unplaced_factory(program, call))]
-    by_design = found and (
-        is_test_suite(program.project, program.checked.path) or sets_default_device(program)
-    )
-    return [] if by_design else found
+    if not found or program.checked.path in unit_tests(program.project):
+        return []
+    return [] if sets_default_device(program) else found
 
 
 def phase_at(program: Program, node: ast.AST) -> Phase | None:

@@ -5,7 +5,7 @@ from functools import partial
 from torchfix_codemods.analysis.definitions import definitions
 from torchfix_codemods.analysis.index import last_name
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.search import is_test_suite
+from torchfix_codemods.analysis.search import unit_tests
 from torchfix_codemods.analysis.syntax import brief, is_self, receiver_of, root_of
 from torchfix_codemods.context import Context
 from torchfix_codemods.edits.expressions import code_of, replace
@@ -64,7 +64,7 @@ def hard_coded_cuda(context: Context) -> Iterator[Report]:
         cls = own_model_class(program, call)
         if cls is None or depends_on_device(call) or spans_devices(program, cls):
             continue
-        if is_test_suite(program.project, context.module.path):
+        if context.module.path in unit_tests(program.project):
             return
         if phase_at(program, call) in (Phase.COMPUTE, Phase.UNKNOWN) and (report := _report(context, call)):
             yield report
