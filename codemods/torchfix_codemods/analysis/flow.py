@@ -29,13 +29,17 @@ class Arrow:
 class Mark(ast.AST):
     """A point that is no statement: the end of a loop's body, or of the scope."""
 
+    def __init__(self, holder: ast.AST, scope: Scope) -> None:
+        # As on the nodes of the tree, so that any question about a point has an answer.
+        self._parent, self._scope = holder, scope
+
 
 class Flow:
     """The points are statements (a compound one stands for its header), loop targets, handlers and marks."""
 
     def __init__(self, scope: Scope) -> None:
-        self.entry: ast.AST = Mark()
-        self.exit: ast.AST = Mark()
+        self.entry: ast.AST = Mark(scope.node, scope)
+        self.exit: ast.AST = Mark(scope.node, scope)
         self.after: dict[ast.AST, list[Arrow]] = defaultdict(list)
         self.before: dict[ast.AST, list[Arrow]] = defaultdict(list)
         self._loops: list[tuple[ast.AST, ast.AST]] = []
@@ -100,7 +104,7 @@ class Flow:
                 self._link(node, then)
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While, then: ast.AST) -> None:
-        end = Mark()
+        end = Mark(node, scope_of(node))
         done = self._block(node.orelse, then)
         self._loops.append((end, then))
         body = self._block(node.body, end)
