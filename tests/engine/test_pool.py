@@ -72,6 +72,23 @@ def test_where_no_process_can_be_started_the_work_is_still_done(tmp_path, monkey
     assert [result.original for result in results] == [b"a", b"b"]
 
 
+def test_ctrl_c_during_a_finalizer_is_not_lost(tmp_path):
+    class Interrupted:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    def done(index, result):
+        Interrupted()
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            pool.run_in_pool(work, [Job(tmp_path / "a.py", frozenset())], [1], 1, done)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert multiprocessing.active_children() == []
+
+
 @pytest.mark.parametrize(
     "statement",
     [
@@ -96,7 +113,11 @@ def test_ctrl_c_ends_the_run_without_a_traceback_or_a_stray_process(statement):
     ) as process:
         busy = int(process.stdout.readline())
         os.killpg(process.pid, signal.SIGINT)
-        _, errors = process.communicate(timeout=60)
+        try:
+            _, errors = process.communicate(timeout=60)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
     assert (process.returncode, errors) == (130, b"")
     with pytest.raises(ProcessLookupError):
         os.kill(busy, 0)

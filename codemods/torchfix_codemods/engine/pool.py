@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ Work = Callable[[Job], Result]
 
 # The second job keeps a process busy while the result of the first is read.
 _JOBS_IN_FLIGHT = 2
+_SECONDS_TO_NOTICE_CTRL_C = 0.1
 
 
 class _Process:
@@ -43,6 +45,18 @@ def run_in_pool(
     work: Work, jobs: Sequence[Job], sizes: Sequence[int], workers: int, done: Callable[[int, Result], None]
 ) -> None:
     """`work` is pickled. Where no process can be started, jobs are left undone for the caller."""
+    with _interrupts_noted() as interrupts:
+        _run(work, jobs, sizes, workers, done, interrupts)
+
+
+def _run(
+    work: Work,
+    jobs: Sequence[Job],
+    sizes: Sequence[int],
+    workers: int,
+    done: Callable[[int, Result], None],
+    interrupts: list[int],
+) -> None:
     running: list[_Process] = []
     retried: set[int] = set()
 
@@ -53,8 +67,8 @@ def run_in_pool(
     try:
         for share in _shares(jobs, sizes, workers):
             start(share)
-        while running:
-            answered = wait([process.connection for process in running])
+        while running and not interrupts:
+            answered = wait([process.connection for process in running], _SECONDS_TO_NOTICE_CTRL_C)
             for process in [process for process in running if process.connection in answered]:
                 try:
                     result = process.connection.recv()
@@ -115,6 +129,23 @@ def _obituary(status: int | None) -> str:
     if status is not None and status < 0:
         cause = signal.strsignal(-status) or f"signal {-status}"
     return f"the process that checked this file died twice ({cause})"
+
+
+@contextmanager
+def _interrupts_noted() -> Iterator[list[int]]:
+    """Ctrl-C is raised on leaving. Raised at once, it is lost if a process's finalizer is running."""
+    interrupts: list[int] = []
+    handler = signal.getsignal(signal.SIGINT)
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield interrupts
+        return
+    signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        yield interrupts
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if interrupts:
+        signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager
