@@ -143,5 +143,21 @@ def test_explain_takes_a_few_words_of_a_message(words, code):
     assert f"# {code} " in torchfix("explain", words).out
 
 
+@pytest.mark.parametrize(
+    ("message", "printed"),
+    [
+        ("Expected all tensors to be on the same device, but found cuda:0 and cpu", ["device"]),
+        ("Input type (torch.FloatTensor) and weight type (torch.cuda.FloatTensor) should be", ["device"]),
+        ("mat1 and mat2 must have the same dtype, but got Float and Double", ["dtype"]),
+        ("Input type (float) and bias type (double) should be the same", ["dtype"]),
+        ("optimizer got an empty parameter list", []),
+    ],
+)
+def test_advice_follows_the_message_of_a_rule_with_several(message, printed):
+    advice = " ".join(diagnosed(f"RuntimeError: {message}")["errors"][0]["advice"])
+    assert advice
+    assert [name for name in ("device", "dtype") if f"Print `.{name}`" in advice] == printed
+
+
 def test_explain_refuses_an_unknown_message():
     assert torchfix("explain", "the moon is full").refused("no rule explains")

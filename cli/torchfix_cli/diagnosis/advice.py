@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from torchfix_cli.diagnosis.inplace import Modified, Role, own_writes, through_ddp
+from torchfix_cli.diagnosis.messages import says
 from torchfix_cli.diagnosis.ranking import Candidate, at, where
 from torchfix_cli.diagnosis.trail import Trail, inputs, written
-from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
+from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH, DTYPE_MISMATCH
 from torchfix_codemods.rule import Rule
 
 _ANOMALY_MODE = (
@@ -26,6 +27,10 @@ _DEVICES = (
     "Print `.device` of each tensor in the operation that failed. Look for a batch or a model that was never "
     "moved, a `.to(device)` whose result is dropped, and a layer made after the model was moved."
 )
+_DTYPES = (
+    "Print `.dtype` of each tensor in the operation that failed. Look for float64 data from NumPy, a batch "
+    "that was not cast with the model, and a cast whose result is dropped."
+)
 _WRAP = re.compile(r"(?:[\w.]*\.)?(?:DistributedDataParallel|DDP)\(")
 _FACTORY = re.compile(
     r"\b(?:torch|th)\.(?:zeros|ones|full|empty|eye|arange|rand[a-z]*|\w*[tT]ensor|from_numpy)\("
@@ -42,8 +47,10 @@ def advice(
     if modified is not None:
         lines += _in_place(trail, modified)
     elif rules:
-        if any(piece in rule.errors for rule in rules for piece in DEVICE_MISMATCH):
+        if says(trail.error, DEVICE_MISMATCH):
             lines += [*_unplaced(trail), _DEVICES]
+        elif says(trail.error, DTYPE_MISMATCH):
+            lines.append(_DTYPES)
         if len(rules) > _MOST_LISTED:
             codes = ", ".join(rule.code for rule in rules)
             lines.append(f"{codes} are known causes; read about one with `torchfix explain RULE`.")

@@ -1,7 +1,7 @@
 """Which rules explain a message."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from torchfix_cli.diagnosis.log import Error, Log
@@ -43,6 +43,11 @@ def _occurs(parts: tuple[str, ...], text: str) -> bool:
             return True
         start = text.find(parts[0], start + 1)
     return False
+
+
+def says(error: Error, pieces: Iterable[str]) -> bool:
+    text = squeezed(error.message)
+    return any(_occurs(_parts(piece), text) for piece in pieces)
 
 
 def rules_explaining(message: str) -> list[Rule]:

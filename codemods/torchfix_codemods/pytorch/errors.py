@@ -15,3 +15,15 @@ DEVICE_MISMATCH = (
     "Input and hidden tensors are not at the same device",
     "Placeholder storage has not been allocated on MPS device",
 )
+DTYPE_MISMATCH = (
+    "mat1 and mat2 must have the same dtype",
+    "expected m1 and m2 to have the same dtype",
+    "expected scalar type ... but found",
+    "Expected object of scalar type ... but got scalar type",
+    "Input type (...) and bias type (...) should be the same",
+    "Found dtype ... but expected",
+    "expected target dtype to be Long or Byte",
+    "to have one of the following scalar types: Long, Int",
+    "mixed dtype (CPU)",
+    "RNN input dtype ... does not match weight dtype",
+)

@@ -27,7 +27,7 @@ from torchfix_codemods.edits.splicing import editable
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.device.factories import factory_name
 from torchfix_codemods.pytorch.device.layers import torch_layer
-from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
+from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH, DTYPE_MISMATCH
 from torchfix_codemods.pytorch.evidence import outputs_of
 from torchfix_codemods.pytorch.models import is_model
 from torchfix_codemods.pytorch.names import built_by, called
@@ -55,7 +55,7 @@ _OF_MODELS = ("eval", "train", "parameters", "state_dict", "load_state_dict", "s
 _OF_TENSORS = frozenset({"unsqueeze", "permute", "masked_fill", "view_as", "expand_as", "type_as", "numel"})
 
 
-@rule("TOR621", "discarded-move", Severity.CRASH, errors=DEVICE_MISMATCH)
+@rule("TOR621", "discarded-move", Severity.CRASH, errors=[*DEVICE_MISMATCH, *DTYPE_MISMATCH])
 def discarded_move(context: Context) -> Iterator[Report]:
     """The result of `tensor.to(device)` is thrown away.
 

@@ -26,7 +26,7 @@ from torchfix_codemods.edits.expressions import code_of, replace
 from torchfix_codemods.edits.imports import ensure_import
 from torchfix_codemods.findings import Declined, Edit, Severity
 from torchfix_codemods.pytorch.device.layers import has_parameters, torch_layer
-from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH
+from torchfix_codemods.pytorch.errors import DEVICE_MISMATCH, DTYPE_MISMATCH
 from torchfix_codemods.pytorch.layer_lists import LIST_METHODS, Kept, item_nodes, kept_by, may_build_layer
 from torchfix_codemods.pytorch.mentions import is_for_other_framework
 from torchfix_codemods.pytorch.models import is_model, is_model_class
@@ -50,7 +50,7 @@ _TAKEN = (
     "TOR724",
     "unregistered-modules",
     Severity.WRONG_RESULT,
-    errors=["optimizer got an empty parameter list", *DEVICE_MISMATCH],
+    errors=["optimizer got an empty parameter list", *DEVICE_MISMATCH, *DTYPE_MISMATCH],
 )
 def unregistered_modules(context: Context) -> Iterator[Report]:
     """A model keeps layers in a plain list or dictionary.
