@@ -1,12 +1,15 @@
 """The files of a project, read, searched and parsed on demand."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar, cast
 
 from torchfix_codemods.analysis.index import Module
 from torchfix_codemods.source.file import MAX_CODE_BYTES, Source, Unreadable, check_size
+
+T = TypeVar("T")
 
 # A tree and its index take about 40 times the size of the source.
 _PARSED_BYTES_KEPT = 14 * 2**20
@@ -38,8 +41,13 @@ class Project:
         self._parsed_bytes = 0
         self._mentions: dict[str, list[Path]] = {}
         self._matched: dict[tuple[str, bytes], dict[Path, bool]] = {}
-        # Facts about the whole project. They hold no syntax nodes, so they outlive `trim`.
-        self.facts: dict[object, object] = {}
+        self._facts: dict[Hashable, object] = {}
+
+    def fact(self, key: Hashable, find: Callable[[], T]) -> T:
+        """Found once, for the checks of all files. It must hold no syntax nodes, since it outlives `trim`."""
+        if key not in self._facts:
+            self._facts[key] = find()
+        return cast(T, self._facts[key])
 
     def read(self, path: Path) -> bytes:
         """The file as it was when first read in this run. Raises `OSError` or `Unreadable`."""

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import cast
 
 from torchfix_codemods.analysis.index import Module, last_name, parent
 from torchfix_codemods.analysis.program import Program
@@ -40,16 +39,17 @@ def local_spellings(module: Module, names: Iterable[str]) -> set[str]:
 
 def project_spellings(project: Project, name: str) -> frozenset[str]:
     """The name, its aliases, and the classes derived from it, anywhere in the project."""
-    key = ("spellings", name)
-    if key not in project.facts:
+
+    def find() -> frozenset[str]:
         word = re.escape(name.encode())
         pattern = re.compile(
             rb"\b%s\s+as\s+(\w+)|^\s*(\w+)\s*=\s*[\w.]*\b%s\s*$|^\s*class\s+(\w+)\s*\(.*\b%s\b"
             % (word, word, word)
         )
         aliases = {found[found.lastindex or 0].decode() for _, found in project.matches(name, pattern)}
-        project.facts[key] = frozenset({name, *aliases})
-    return project.facts[key]  # type: ignore[return-value]
+        return frozenset({name, *aliases})
+
+    return project.fact(("spellings", name), find)
 
 
 def calls_named(module: Module, names: Iterable[str]) -> list[ast.Call]:
@@ -65,10 +65,9 @@ def files_that_may_use(
 
     `line` narrows the uses that are of interest, as `CALLED` does.
     """
-    project, key = program.project, ("users", name, home, line)
-    if key not in project.facts:
-        project.facts[key] = _users(project, name, home, line)
-    paths = outside_tests(program, cast(list[Path], project.facts[key]))
+    project = program.project
+    users = project.fact(("users", name, home, line), lambda: _users(project, name, home, line))
+    paths = outside_tests(program, users)
     if len(paths) > MAX_FILES_FOLLOWED:
         # A file that imports the thing directly also names its module.
         importers = set(project.mentioning(home.parent.name if home.stem == "__init__" else home.stem))
@@ -93,14 +92,14 @@ def is_test_file(project: Project, path: Path) -> bool:
 
 def unit_tests(project: Project) -> frozenset[Path]:
     """Unit tests, as opposed to a script such as `test_model.py` that tests a trained model."""
-    if "unit tests" not in project.facts:
+
+    def find() -> frozenset[Path]:
         named = [path for path in project.paths if "test" in str(path) and is_test_file(project, path)]
         frameworks = {path for name in ("pytest", "unittest") if named for path in project.mentioning(name)}
         depth = len(project.root.parts)
-        project.facts["unit tests"] = frozenset(
-            path for path in named if path in frameworks or "tests" in path.parts[depth:]
-        )
-    return cast(frozenset[Path], project.facts["unit tests"])
+        return frozenset(path for path in named if path in frameworks or "tests" in path.parts[depth:])
+
+    return project.fact("unit tests", find)
 
 
 def outside_tests(program: Program, paths: list[Path]) -> list[Path]:

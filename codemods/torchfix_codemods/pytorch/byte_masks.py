@@ -11,6 +11,7 @@ from torchfix_codemods.analysis.index import last_name, module_of, parent, scope
 from torchfix_codemods.analysis.model import Field, Frame, Made, Part, Value
 from torchfix_codemods.analysis.parameters import argument, positional
 from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.project import Project
 from torchfix_codemods.analysis.syntax import (
     arguments_of,
     brief,
@@ -83,11 +84,13 @@ def may_be_bytes(program: Program, node: ast.expr) -> bool:
     if len(project.paths) <= _SMALL_PROJECT:
         return any(map(project.mentioning, ("uint8", "byte", "ByteTensor")))
     # In a large project some file always has uint8 pixels, so only the tensors beside this one count.
-    if "folders with bytes" not in project.facts:
-        found = (project.matches(word, _MAKES_BYTES) for word in ("uint8", "byte", "ByteTensor"))
-        project.facts["folders with bytes"] = {path.parent for matches in found for path, _ in matches}
-    folders: set[Path] = project.facts["folders with bytes"]  # type: ignore[assignment]
+    folders = project.fact("folders with bytes", lambda: _folders_with_bytes(project))
     return here.path.parent in folders or "uint8" in here.source.text or ".byte()" in here.source.text
+
+
+def _folders_with_bytes(project: Project) -> set[Path]:
+    found = (project.matches(word, _MAKES_BYTES) for word in ("uint8", "byte", "ByteTensor"))
+    return {path.parent for matches in found for path, _ in matches}
 
 
 @query(cycle=frozenset(), limit=lambda node, frame: _OTHER)

@@ -27,11 +27,8 @@ _OTHER_PRECISION = {
 
 
 def _remembered(program: Program, name: str, find: Callable[[Program], bool]) -> bool:
-    facts = program.project.facts
-    if name not in facts:
-        # Asked of the files as they were read, so that the answer is the same for every file's check.
-        facts[name] = find(program)
-    return bool(facts[name])
+    # Asked of the files as they were read, so that the answer is the same for every file's check.
+    return program.project.fact(name, lambda: find(program))
 
 
 def _has_call(

@@ -46,7 +46,8 @@ class Precision(IntEnum):
 def uses_half(program: Program) -> bool:
     """Somewhere outside its tests, the project asks for float16. bfloat16 does not count."""
     project = program.project
-    if "uses half" not in project.facts:
+
+    def find() -> bool:
         asked = (
             (path, found.string)
             for word, pattern in _SIGNS.items()
@@ -54,8 +55,9 @@ def uses_half(program: Program) -> bool:
         )
         lines = chain(asked, lines_naming(project, "float16"), lines_naming(project, "half"))
         written = any(not is_test_file(project, path) and not _ONLY_ASKS.search(line) for path, line in lines)
-        project.facts["uses half"] = written or _autocasts(program) or uses_apex_amp(program)
-    return bool(project.facts["uses half"])
+        return written or _autocasts(program) or uses_apex_amp(program)
+
+    return project.fact("uses half", find)
 
 
 def _autocasts(program: Program) -> bool:

@@ -43,7 +43,4 @@ def is_for_other_framework(module: Module) -> bool:
 
 
 def _aliases(project: Project, path: Path) -> set[bytes]:
-    key = ("aliases of torch", path)
-    if key not in project.facts:
-        project.facts[key] = set(_ALIAS.findall(project.read(path)))
-    return project.facts[key]  # type: ignore[return-value]
+    return project.fact(("aliases of torch", path), lambda: set(_ALIAS.findall(project.read(path))))

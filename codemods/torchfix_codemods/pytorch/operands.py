@@ -128,11 +128,13 @@ def may_have_effect(node: ast.AST) -> bool:
 def uses_sparse_tensors(program: Program) -> bool:
     """Several old functions take them, and their successors do not."""
     project = program.project
-    if "sparse" not in project.facts:
+
+    def find() -> bool:
         words = ("sparse", "to_sparse", "to_sparse_csr", "sparse_coo_tensor", "sparse_csr_tensor")
         pattern = re.compile(rb"^[^#]*(?:(?<!scipy)\.(?:to_)?sparse|\bsparse\s*=(?![\s(]*False|=))")
-        project.facts["sparse"] = any(any(project.matches(word, pattern)) for word in words)
-    return bool(project.facts["sparse"])
+        return any(any(project.matches(word, pattern)) for word in words)
+
+    return project.fact("sparse", find)
 
 
 def is_one(node: ast.AST) -> bool:

@@ -244,10 +244,7 @@ def _is_the_librarys(program: Program, dotted: str, node: ast.AST) -> bool:
     project, package = program.project, dotted.partition(".")[0]
     if package not in program.library.packages and locate_top_level(project, package, module_of(node).path):
         return False
-    key = ("patched", dotted)
-    if key not in project.facts:
-        project.facts[key] = _is_patched(program, dotted)
-    return not project.facts[key]
+    return not project.fact(("patched", dotted), lambda: _is_patched(program, dotted))
 
 
 def _is_patched(program: Program, dotted: str) -> bool:

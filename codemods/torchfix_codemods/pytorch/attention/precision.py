@@ -63,13 +63,13 @@ def _precisions(program: Program, other_than: ast.AST | None = None) -> Iterator
 
 
 def _casts_in(program: Program, word: str, path: Path) -> tuple[str, ...]:
-    project, key = program.project, ("casts", word, path)
-    if key not in project.facts:
+    project = program.project
+
+    def find() -> tuple[str, ...]:
         module = project.module(path)
-        project.facts[key] = (
-            tuple(_casts(Program(project, module, program.library), word, None)) if module else ()
-        )
-    return project.facts[key]  # type: ignore[return-value]
+        return tuple(_casts(Program(project, module, program.library), word, None)) if module else ()
+
+    return project.fact(("casts", word, path), find)
 
 
 def _casts(program: Program, word: str, other_than: ast.AST | None) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -88,24 +89,22 @@ def _key_read(node: ast.expr) -> str | None:
 def _saves(program: Program) -> list[Save]:
     """Those of the whole project; in a large one, those nearest to the checked file."""
     project, here = program.project, program.checked.path
-    if "files that save" not in project.facts:
-        project.facts["files that save"] = sorted({path for path, _ in lines_naming(project, "save")})
-    files: list[Path] = project.facts["files that save"]  # type: ignore[assignment]
+    files = project.fact(
+        "files that save", lambda: sorted({path for path, _ in lines_naming(project, "save")})
+    )
     near: list[Path] = []
     for depth in range(len(here.parts), 0, -1):
         inside = [path for path in files if path.parts[:depth] == here.parts[:depth]]
         if len(inside) > MAX_FILES_FOLLOWED:
             break
         near = inside
-    found: list[Save] = []
-    for path in near:
-        if ("saves", path) not in project.facts:
-            # Asked of the file as it was read, so that the answer is the same for every file's check.
-            module = project.module(path)
-            listed = list(_saves_in(Program(project, module, program.library), module)) if module else []
-            project.facts["saves", path] = listed
-        found += project.facts["saves", path]  # type: ignore[arg-type]
-    return found
+
+    def find(path: Path) -> list[Save]:
+        # Asked of the file as it was read, so that the answer is the same for every file's check.
+        module = project.module(path)
+        return list(_saves_in(Program(project, module, program.library), module)) if module else []
+
+    return [save for path in near for save in project.fact(("saves", path), partial(find, path))]
 
 
 def _saves_in(program: Program, module: Module) -> Iterator[Save]:

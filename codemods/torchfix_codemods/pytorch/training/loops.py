@@ -93,11 +93,13 @@ def helpers(program: Program, calls: list[ast.Call], frame: Frame | None) -> Ite
 
 def _routine_names(program: Program) -> frozenset[str]:
     project = program.project
-    if "routine names" not in project.facts:
+
+    def find() -> frozenset[str]:
         paths = {path for word in _SIGNS for path in project.matching(word, rb"\.\s*%s[\s)]*(?:\(|$)")}
         defined = (found[1] for path in paths for found in _DEFINITION.finditer(project.read(path)))
-        project.facts["routine names"] = frozenset(map(bytes.decode, defined)) - _NOT_ROUTINES
-    return project.facts["routine names"]  # type: ignore[return-value]
+        return frozenset(map(bytes.decode, defined)) - _NOT_ROUTINES
+
+    return project.fact("routine names", find)
 
 
 def _own_names(module: Module) -> frozenset[str]:

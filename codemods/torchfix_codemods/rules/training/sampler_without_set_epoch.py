@@ -102,12 +102,14 @@ def _faults(program: Program, home: Module) -> Iterator[tuple[ast.Call, Loop, Ca
 
 def _files_with_epochs(program: Program, path: Path) -> frozenset[Path]:
     """Where the faulty samplers of this file are used. Worked out once, from the files as they were read."""
-    project, key = program.project, ("epochs without set_epoch", path)
-    if key not in project.facts:
+    project = program.project
+
+    def find() -> frozenset[Path]:
         home = project.module(path)
         faults = _faults(Program(project, home, program.library), home) if home else iter(())
-        project.facts[key] = frozenset(module_of(epochs).path for _, epochs, _ in faults)
-    return project.facts[key]  # type: ignore[return-value]
+        return frozenset(module_of(epochs).path for _, epochs, _ in faults)
+
+    return project.fact(("epochs without set_epoch", path), find)
 
 
 def _is_set_beside(sampler: ast.Call) -> bool:
