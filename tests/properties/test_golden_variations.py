@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -83,8 +84,12 @@ def meaning(data: bytes) -> str:
     return code.replace(f"torch as {ALIAS}", "torch").replace(ALIAS, "torch")
 
 
+def imports_of(source: Source) -> list[ast.stmt]:
+    return [node for node in ast.walk(source.parse()) if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
 def untouched_lines(result: Result) -> list[bytes]:
-    """The lines that hold no applied finding or import, and that none of their edits reaches."""
+    """The lines that hold no applied finding or dropped import, and that none of their edits reaches."""
     source = Source(result.path, result.original)
     starts, touched = lines.starts(source.text), set()
     for finding in result.applied:
@@ -94,8 +99,10 @@ def untouched_lines(result: Result) -> list[bytes]:
             is_whole_lines = edit.start == starts[first - 1] and edit.end == starts[last - 1]
             touched.update(range(first, last + (not is_whole_lines or edit.text[-1:] not in "\r\n")))
     # An import, and a blank line under it, can go in a later round, once the last fix has left it unused.
-    for node in ast.walk(source.parse()):
-        if isinstance(node, ast.Import | ast.ImportFrom) and result.applied:
+    left = Counter(map(ast.dump, imports_of(Source(result.path, result.fixed))))
+    dropped = Counter(map(ast.dump, imports_of(source))) - left
+    for node in imports_of(source) if result.applied else ():
+        if ast.dump(node) in dropped:
             touched.update(range(node.lineno, node.end_lineno + 2))
     written = result.original.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
     return [line for number, line in enumerate(written, 1) if number not in touched]
