@@ -45,14 +45,17 @@ def _occurs(parts: tuple[str, ...], text: str) -> bool:
     return False
 
 
-def says(error: Error, pieces: Iterable[str]) -> bool:
-    text = squeezed(error.message)
+def _has_any(text: str, pieces: Iterable[str]) -> bool:
     return any(_occurs(_parts(piece), text) for piece in pieces)
+
+
+def says(error: Error, pieces: Iterable[str]) -> bool:
+    return _has_any(squeezed(error.message), pieces)
 
 
 def rules_explaining(message: str) -> list[Rule]:
     text = squeezed(message)
-    return [rule for rule in rules.all_rules() if any(_occurs(_parts(piece), text) for piece in rule.errors)]
+    return [rule for rule in rules.all_rules() if _has_any(text, rule.errors)]
 
 
 def rules_for(error: Error) -> list[Rule]:

@@ -140,6 +140,12 @@ def is_local(node: ast.expr) -> bool:
     return bool(bindings) and not any(isinstance(binding, ast.arg) for binding in bindings or ())
 
 
+def is_parameter(node: ast.AST | None) -> bool:
+    """A parameter of the node's own function, which is never assigned."""
+    bindings = scope_of(node).bindings.get(node.id, ()) if isinstance(node, ast.Name) else ()
+    return len(bindings) == 1 and isinstance(bindings[0], ast.arg)
+
+
 def _shared_bindings(name: str, home: Scope) -> list[ast.AST]:
     """Assignments made from inner functions through `global` or `nonlocal`."""
     if "shared" not in home.memo:

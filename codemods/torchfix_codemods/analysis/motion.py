@@ -18,12 +18,6 @@ def beside(node: ast.AST, other: ast.AST) -> ast.stmt:
     return own[-1]
 
 
-def holding_all(nodes: list[ast.AST]) -> ast.stmt | None:
-    """The innermost statement that holds all the nodes."""
-    around = (item for item in (nodes[0], *ancestors(nodes[0])) if isinstance(item, ast.stmt))
-    return next((item for item in around if all(contains(item, node) for node in nodes)), None)
-
-
 def _end(node: ast.AST) -> tuple[int, int]:
     return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
 

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from torchfix_codemods.analysis.answer import Answer
+from torchfix_codemods.analysis.definitions import is_parameter
 from torchfix_codemods.analysis.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Field, Frame, Made, Part, Value
 from torchfix_codemods.analysis.parameters import argument, positional
@@ -191,10 +192,6 @@ def subtractions_from_one(program: Program) -> Iterator[ast.BinOp]:
             yield node
 
 
-def _is_parameter(name: ast.Name) -> bool:
-    return [type(binding) for binding in scope_of(name).bindings.get(name.id, ())] == [ast.arg]
-
-
 def _looks_compared(node: ast.AST | None, depth: int) -> bool:
     match node:
         case ast.Compare():
@@ -212,7 +209,7 @@ def _looks_compared(node: ast.AST | None, depth: int) -> bool:
         case ast.Call(func=ast.Name(id=name)) if depth:
             functions = (s for s in module_of(node).scope.inner if s.name == name)
             return any(_looks_compared(value, depth - 1) for s in functions for value in s.returns)
-        case ast.Name() if depth and _is_parameter(node):
+        case ast.Name() if depth and is_parameter(node):
             sites = module_of(node).calls.get(scope_of(node).name, ())
             return any(_looks_compared(given, depth - 1) for call in sites for given in arguments_of(call))
         case ast.Name() | ast.Attribute() if depth:

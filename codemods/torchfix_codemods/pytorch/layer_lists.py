@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.containers import holders
+from torchfix_codemods.analysis.definitions import is_parameter
 from torchfix_codemods.analysis.index import Scope, last_name, module_of, parent, scope_of
 from torchfix_codemods.analysis.model import Frame, Made
 from torchfix_codemods.analysis.program import Program
@@ -52,7 +53,7 @@ def kept_by(program: Program, init: Scope) -> Iterator[Kept]:
                 continue
             if not isinstance(statement := parent(target), _Assignment):
                 continue
-            value = statement.value if _is_parameter(statement.value) else _assigned(statement.value)
+            value = statement.value if is_parameter(statement.value) else _assigned(statement.value)
             if value is None or type(value) in (ast.Attribute, ast.Constant):
                 continue
             if type(value) is ast.Call and not _may_return_container(value):
@@ -84,11 +85,6 @@ def _is_run_by_item(target: ast.Attribute) -> bool:
             if any(last_name(item) in module_of(target).calls for item in stored_targets(holder.target)):
                 return True
     return False
-
-
-def _is_parameter(node: ast.expr | None) -> bool:
-    bindings = scope_of(node).bindings.get(node.id, ()) if isinstance(node, ast.Name) else ()
-    return len(bindings) == 1 and isinstance(bindings[0], ast.arg)
 
 
 def _assigned(node: ast.expr | None) -> ast.expr | None:

@@ -6,10 +6,9 @@ from enum import Enum, auto
 from torchfix_codemods.analysis.callers import callers_of
 from torchfix_codemods.analysis.classes import external_bases, lineage, own_attributes
 from torchfix_codemods.analysis.index import Scope, scope_of
-from torchfix_codemods.analysis.model import Frame, Instance, Value
+from torchfix_codemods.analysis.model import Value
 from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.syntax import decorators
-from torchfix_codemods.analysis.values import objects_of
 from torchfix_codemods.pytorch.names import LIGHTNING, derives_from, last_part, origins
 
 LIGHTNING_STEPS = frozenset({"training_step", "validation_step", "test_step", "predict_step"})
@@ -110,10 +109,6 @@ def phase(program: Program, function: Scope) -> Phase | None:
     if found & {Phase.SETUP, Phase.COMPUTE}:
         return Phase.SETUP if Phase.SETUP in found else Phase.COMPUTE
     return Phase.COMPUTE if cls is not None and is_lightning(program, cls) else Phase.UNKNOWN
-
-
-def instances_in(program: Program, node: ast.expr, frame: Frame | None) -> list[Instance]:
-    return [value for value in objects_of(program, node, frame) if isinstance(value, Instance)]
 
 
 def is_setup_method(function: Scope) -> bool:
