@@ -154,7 +154,23 @@ def is_narrowed(context: Context, fill: Fill) -> Claim:
     has_doubles = not precision.other_precisions(context.program).isdisjoint(("double", "float64"))
     wide = ("float64",) if has_doubles else ("float32", "float64")
     casts = (one.operation for fate in _fates(context, fill) for one in fate.reaching("cast"))
-    return Claim.any(~context.facts_of(cast.node).always(dtype=wide) for cast in casts if cast)
+    ends = (one.operation for one in ends_of(context, fill) if one and has_doubles)
+    typed = (one for one in ends if one and one.in_role(Role.DTYPE))
+    return Claim.any(~context.facts_of(cast.node).always(dtype=wide) for cast in (*casts, *typed) if cast)
+
+
+def is_the_only_mask(context: Context, fill: Fill) -> Claim:
+    """The tensor holds no limit yet, with which the new fill would tie."""
+    sources = (node for node, _ in libraries.ingredients(context.program, fill.tensor, None))
+    limits = (
+        node
+        for node in sources
+        if isinstance(node, ast.Attribute) and syntax.last_name(getattr(node.value, "func", node)) == "finfo"
+        if node.attr in ("min", "max")
+    )
+    return Claim.shown(
+        not any(limits), "it already holds the limit of its dtype, and the two would become equal"
+    )
 
 
 def meets(context: Context, fill: Fill, other: Fill) -> bool:

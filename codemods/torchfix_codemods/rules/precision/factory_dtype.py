@@ -68,7 +68,8 @@ def factory_dtype(context: Context) -> Reports:
     ## Fix safety
 
     Safe if the tensor is not random and goes straight into such an operation with the one that it follows:
-    wherever that worked, both were float32. Otherwise the fix may lower a precision that was meant.
+    wherever that worked, both were float32, or autocast rounded both. Otherwise the fix may lower a precision
+    that was meant.
     """
     for placed, made, owner in precision.placed_float32(context.program, context.operations("factory")):
         if precision.sets_default_dtype(context.program):
@@ -321,6 +322,8 @@ def _follows(cases: tuple[Case, ...]) -> set[object]:
 def _changes_nothing(context: Context, made: Operation, clash: Arrival) -> Claim:
     if made.has("random"):
         return Claim.possible("under autocast it would draw other random numbers")
+    if not clash.has("autocast") and not precision.never_autocasts(context.program):
+        return Claim.possible("under autocast it works, and its numbers would be rounded")
     fate = context.fate_of(made.call, same_memory)
     ends = [one for one in fate.arrivals if not same_memory(context.program, one)]
     return Claim.shown(ends == [clash] and not fate.escapes, "other uses may want float32")

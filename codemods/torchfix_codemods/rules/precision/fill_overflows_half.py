@@ -25,7 +25,15 @@ from torchfix_codemods.kit import (
     rule,
     syntax,
 )
-from torchfix_codemods.rules.precision._fills import Ends, Fill, ends_of, is_narrowed, large_fills, meets
+from torchfix_codemods.rules.precision._fills import (
+    Ends,
+    Fill,
+    ends_of,
+    is_narrowed,
+    is_the_only_mask,
+    large_fills,
+    meets,
+)
 
 _TWINS = "it is also filled with another such number, and the two would become equal"
 
@@ -107,7 +115,8 @@ def _repair(context: Context, fill: Fill, cases: list[Case], ends: Ends) -> Repa
             _saturates(ends)
             or (all(case.dtype.name == "float16" for case in cases) and all(ends) and not is_added),
             "the fill changes in float32 too, and arithmetic on it can overflow",
-        ),
+        )
+        & is_the_only_mask(context, fill),
     )
 
 

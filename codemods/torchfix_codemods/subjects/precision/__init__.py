@@ -2,7 +2,7 @@
 
 from torchfix_codemods.facts.cases import WIDE
 from torchfix_codemods.subjects.models.layers import assigned_to
-from torchfix_codemods.subjects.precision.autocast import is_lowered, may_autocast
+from torchfix_codemods.subjects.precision.autocast import is_lowered, may_autocast, never_autocasts
 from torchfix_codemods.subjects.precision.byte_masks import (
     has_flipped_bytes,
     inverted,
@@ -26,6 +26,7 @@ from torchfix_codemods.subjects.precision.masks import (
     mask_of,
     may_be_bias,
     origin_of,
+    survives_rounding,
 )
 from torchfix_codemods.subjects.precision.queries import query_differs
 from torchfix_codemods.subjects.precision.routes import (

@@ -28,6 +28,14 @@ def may_autocast(program: Program) -> bool:
     return bool(is_named) and has_few_models(program)
 
 
+def never_autocasts(program: Program) -> bool:
+    project = program.project
+    is_asked = project.matching("mixed_precision", rb"^[^#]*\b%s\s*=") or project.matching(
+        "autocast", _AUTOCASTS
+    )
+    return not (is_asked or project.matching("precision", _LIGHTNING_MIXES))
+
+
 @query(False)
 def runs_under_autocast(program: Program, node: ast.AST, depth: int = _MAX_CALLS) -> bool:
     """For some caller."""

@@ -13,7 +13,7 @@ from torchfix_codemods.facts.operations import operation_at
 from torchfix_codemods.facts.provenance import ingredients
 from torchfix_codemods.subjects.precision.calls import Attention
 from torchfix_codemods.syntax.index import Scope, last_name, parent
-from torchfix_codemods.syntax.nodes import brief
+from torchfix_codemods.syntax.nodes import ancestors, brief
 from torchfix_codemods.tables.rows import named
 
 LARGEST_HALF = 65504
@@ -89,10 +89,39 @@ def fills_fit_half(program: Program, mask: Mask) -> Claim:
     return found
 
 
+def survives_rounding(program: Program, attention: Attention, mask: Mask) -> Claim:
+    """The CPU's fused kernel adds a float32 mask as it is, so a bias of many numbers works there."""
+    operation = attention.operation
+    if (
+        operation.layers
+        and operation.operand("need_weights") is None
+        and operation.name == "MultiheadAttention"
+    ):
+        return CERTAIN
+    for node, frame in ingredients(program, mask.node, None):
+        step = operation_at(program, node, frame) if isinstance(node, ast.Call) else None
+        is_range = step is not None and step.has("factory") and step.row.rank == "1"
+        fill = _fill_value(program, node, frame) if step else None
+        is_fraction = fill is not None and 0 < (number_of(program, fill) or 0) % 0.25 < 1
+        if step and (is_range or is_fraction or step.has("random", "weights")) and not _is_compared(node):
+            return Claim.possible(
+                f"the numbers of `{step.brief}` would be rounded, and work on a CPU as they are"
+            )
+    return CERTAIN
+
+
+def _is_compared(node: ast.AST) -> bool:
+    return any(isinstance(one, ast.Compare) for one in ancestors(node))
+
+
 def _fill_value(program: Program, node: ast.AST, frame: Frame | None) -> ast.expr | None:
     if isinstance(node, ast.Assign):
         return node.value
     operation = operation_at(program, node, frame) if isinstance(node, ast.Call) else None
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        # As in `(1 - keep) * options["fill"]`.
+        factors = (one for one in (node.right, node.left) if isinstance(one, ast.Subscript | ast.Attribute))
+        return next(factors, None)
     is_fill = operation is not None and operation.has("fill") and not isinstance(parent(node), ast.Compare)
     return (operation.operand("value") or operation.operand("fill_value")) if operation and is_fill else None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from torchfix_codemods.analysis.classes import lineage
-from torchfix_codemods.analysis.model import Class, Frame, Function, Instance, call_of, rank_in_source
+from torchfix_codemods.analysis.model import Class, Frame, Function, Instance, Value, call_of, rank_in_source
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.search import calls_named, outside_tests
 from torchfix_codemods.analysis.values import may_be_imported, names_of, objects_of, values_of
@@ -17,7 +17,7 @@ from torchfix_codemods.facts.cases import WIDE, About, Kind
 from torchfix_codemods.facts.fate import Arrival
 from torchfix_codemods.facts.members import model_called
 from torchfix_codemods.facts.models import has_few_models, is_model, own_model_class
-from torchfix_codemods.facts.names import built_by
+from torchfix_codemods.facts.names import origins
 from torchfix_codemods.facts.operations import Operation, layer_row, operation_at
 from torchfix_codemods.subjects.models.layers import modules_in
 from torchfix_codemods.subjects.models.weights import has_tagged_layer
@@ -213,9 +213,7 @@ def _builds_model(program: Program, call: ast.Call) -> bool:
 def _classes_in(program: Program, model: ast.expr) -> frozenset[str] | None:
     """Its own, and those that are named in the code that builds it."""
     found = [one for value in objects_of(program, model, None) for one in modules_in(program, value)]
-    if found and all(
-        built_by(program, one, "transformers.") and not isinstance(one, Instance) for one in found
-    ):
+    if found and all(_is_from_a_library(program, one) for one in found):
         return frozenset()
     if not all(isinstance(one, Instance) or layer_row(program, one) for one in found):
         return None
@@ -244,6 +242,12 @@ def _classes_in(program: Program, model: ast.expr) -> frozenset[str] | None:
                     if isinstance(new, Class | Function)
                 ]
     return frozenset(names | {one.name for one in seen if one.is_class}) if len(seen) < _MAX_SCOPES else None
+
+
+def _is_from_a_library(program: Program, model: Value) -> bool:
+    """Its layers are the library's own."""
+    names = () if isinstance(model, Instance) else origins(program, model)
+    return any(name.startswith("transformers.") or name.endswith(".from_pretrained") for name in names)
 
 
 def _is_only_saved(cast: ast.Call) -> bool:

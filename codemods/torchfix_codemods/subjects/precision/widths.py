@@ -61,9 +61,18 @@ def same_dtype_as(program: Program, arrival: Arrival) -> list[ast.expr]:
         return []
     if operation.has("autocast") and any(map(under_autocast, route_of(arrival))):
         return []
+    if operation.name == "einsum" and not _sums_over_an_axis(operation):
+        return []
     roles = (Role.TENSOR, Role.OPERAND, Role.TENSORS)
     found = (node for slot, node in operation.operands if slot.role in roles and slot.name != "index")
     return [node for node in found if node is not arrival.node and not isinstance(node, ast.Constant)]
+
+
+def _sums_over_an_axis(einsum: Operation) -> bool:
+    """Without that it is an elementwise product, which promotes its operands."""
+    given, _, result = (literal(einsum.operand("equation"), str) or "").partition("->")
+    axes = [one for one in given if one.isalpha() and one not in result]
+    return not given or len(axes) > len(set(axes))
 
 
 def _has_indices(program: Program, index: ast.expr, arrival: Arrival) -> bool:
