@@ -66,7 +66,7 @@ def attribute_behind_wrapper(context: Context) -> Reports:
         if isinstance(read, ast.Subscript):
             fault = "which cannot be indexed" if found.holds_only_models(program) else ""
         elif is_store:
-            if _mirrors_the_model(read):
+            if _mirrors_the_model(context, found, read):
                 continue
             fault = f"so the model keeps its own `{read.attr}`" if found.hides(program, read.attr) else ""
             keeps = Claim.possible("the assignment starts to take effect")
@@ -90,10 +90,14 @@ def attribute_behind_wrapper(context: Context) -> Reports:
     yield from _seen(context)
 
 
-def _mirrors_the_model(store: ast.Attribute) -> bool:
+def _mirrors_the_model(context: Context, found: distributed.Wrapped, store: ast.Attribute) -> bool:
     """As in `model.head = model.module.head`, which is meant for the wrapper."""
-    value = getattr(syntax.parent(store), "value", None)
-    return value is not None and syntax.path_of(value) == f"{syntax.path_of(store.value)}.module.{store.attr}"
+    match getattr(syntax.parent(store), "value", None):
+        case ast.Attribute(owner, name) | ast.Call(ast.Name("getattr"), [owner, ast.Constant(name), *_]):
+            is_inner = syntax.path_of(owner) == f"{syntax.path_of(store.value)}.module"
+            is_same = not set(found.models).isdisjoint(flows.objects_of(context.program, owner, None))
+            return name == store.attr and (is_inner or is_same)
+    return False
 
 
 def _is_missing(context: Context, found: distributed.Wrapped, read: ast.Attribute) -> bool:

@@ -31,7 +31,9 @@ from torchfix_codemods.syntax.index import last_name, module_of, parent, scope_o
 from torchfix_codemods.syntax.nodes import (
     call_taking,
     is_self,
+    literal,
     method_called_on,
+    path_of,
 )
 from torchfix_codemods.tables.rows import named
 
@@ -65,6 +67,10 @@ class Wrapped(NamedTuple):
         ):
             return False
         uses = self.wrap.uses(program)
+        # The wrapper is the first of its own `modules()`.
+        is_visited = any(last_name(parent(use.node)) in ("modules", "named_modules", "apply") for use in uses)
+        if is_visited and program.project.matching(name, _SET_OUTSIDE):
+            return False
         return not any(_may_set(use.node, name) for use in uses)
 
     def hides(self, program: Program, name: str) -> bool:
@@ -150,10 +156,22 @@ def wrapped_at(program: Program, node: ast.expr) -> Wrapped | None:
         for other in module_of(store).attributes[store.attr]
     ) and scope_of(node) is not scope_of(wraps[0].source)
     is_rebound |= isinstance(node, ast.Attribute) and bool(program.project.matching(node.attr, _UNWRAPPED))
+    is_rebound |= isinstance(node, ast.Attribute) and _sets_any_attribute(node)
     return Wrapped(
         wraps[0],
         _models(program, node),
         len(wraps) == len(found) and not is_rebound and not any(one.is_optional for one in wraps),
+    )
+
+
+def _sets_any_attribute(read: ast.Attribute) -> bool:
+    """Its class does so by names that it computes."""
+    cls = scope_of(read).owner if is_self(read.value) else None
+    calls = (call for scope in (cls.walk() if cls else ()) for call in scope.calls)
+    return any(
+        path_of(call.func) == "self.__dict__.update"
+        or (path_of(call.func) == "setattr" and len(call.args) == 3 and literal(call.args[1], str) is None)
+        for call in calls
     )
 
 
