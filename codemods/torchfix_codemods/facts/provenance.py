@@ -21,6 +21,7 @@ from torchfix_codemods.analysis.model import (
     whole_of,
 )
 from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED
 from torchfix_codemods.analysis.values import (
     callees,
     is_plain_method,
@@ -30,6 +31,7 @@ from torchfix_codemods.analysis.values import (
     values_of,
 )
 from torchfix_codemods.facts.fate import drops_graph
+from torchfix_codemods.facts.names import derives_from
 from torchfix_codemods.facts.operations import operation_at, operation_taking
 from torchfix_codemods.facts.outcomes import never_runs
 from torchfix_codemods.facts.recording import may_record
@@ -102,6 +104,8 @@ def _influences(program: Program, node: ast.AST, frame: Frame | None) -> list[In
 
 def _upstream(program: Program, node: ast.AST, frame: Frame | None) -> list[Ingredient]:
     operation = operation_at(program, node, frame)
+    if operation and operation.has("draws") and _draws_in_its_own_way(program):
+        return _operands(node, frame)
     if (operation and (drops_graph(operation) or operation.has("copies"))) or isinstance(node, ast.Compare):
         return []
     sources: list[Ingredient] = []
@@ -122,6 +126,17 @@ def _upstream(program: Program, node: ast.AST, frame: Frame | None) -> list[Ingr
             taken = (one for one in callee.scope.returns if not never_runs(program, one, callee))
             sources += [(result, callee) for result in taken]
     return sources + _operands(node, frame)
+
+
+@query(False)
+def _draws_in_its_own_way(program: Program) -> bool:
+    """A class of the project may be a distribution whose `sample` keeps the graph."""
+    paths = program.project.matching("sample", rb"^\s+def\s+%s\(")
+    methods = (
+        one for module in program.modules(paths[:MAX_FILES_FOLLOWED]) for one in module.scopes.values()
+    )
+    owners = (one.owner for one in methods if one.name == "sample" and one.owner)
+    return any(derives_from(program, cls, "torch.distributions.") for cls in owners)
 
 
 def _is_graphless(key: Key) -> bool:

@@ -277,11 +277,7 @@ def _takes_second(program: Program, call: ast.Call) -> bool:
 
 def _may_be_built_frozen(target: ast.Attribute) -> bool:
     calls = (one for one in ast.walk(syntax.parent(target)) if isinstance(one, ast.Call))
-    flags = (
-        flows.argument(call, 1, "requires_grad")
-        for call in calls
-        if syntax.last_name(call.func) == "Parameter"
-    )
+    flags = (flows.argument(call, 1, "requires_grad") for call in calls if training.makes_parameter(call))
     return any(flag and not syntax.literal(flag, bool) for flag in flags)
 
 

@@ -38,7 +38,7 @@ def left_out(program: Program, graph: _unheld.Graph, held: set[Hashable]) -> Ite
 
 
 def _layers_at(program: Program, call: ast.Call, frame: flows.Frame | None) -> flows.Values:
-    if syntax.last_name(call.func) == "Parameter":
+    if training.makes_parameter(call):
         is_plain = len(syntax.arguments_of(call)) == 1 or training.asks_for_gradients(call)
         return (flows.Made(call, frame),) if is_plain and libraries.calls(program, call, "torch.") else ()
     if flows.is_plain_method(program, call.func) or not training.may_record(program, call, frame):
@@ -97,7 +97,7 @@ def _is_called(node: ast.expr) -> bool:
 
 
 def _is_parameter(value: flows.Value) -> bool:
-    return (built := flows.call_of(value)) is not None and syntax.last_name(built.func) == "Parameter"
+    return (built := flows.call_of(value)) is not None and training.makes_parameter(built)
 
 
 def _is_free(program: Program, layer: flows.Value, uses: list[flows.Use]) -> bool:

@@ -25,6 +25,11 @@ from torchfix_codemods.kit import (
 from torchfix_codemods.rules.training import _reads
 from torchfix_codemods.rules.training._writes import Form, Write, flag_of, later_reads
 
+_FROZEN_ON_ARRAYS = (
+    ("numpy", rb"^\s*(?:from|import)\s+%s\b"),
+    ("DataLoader", flows.IS_CALLED),
+    ("requires_grad", rb"^[^#]*\.%s\s*=[^=]"),
+)
 _HOLDERS = (
     ast.Assign,
     ast.AnnAssign,
@@ -228,6 +233,8 @@ def _keeps_dtype(context: Context, tensor: ast.expr, value: ast.expr) -> Claim:
     is_uniform = bool(sources) and precision.has_one_precision(context.program)
     # NumPy's default is float64, which the project never has to name.
     is_uniform = is_uniform and not any(map(partial(_is_from_array, context), sources))
+    # A loader makes tensors of arrays too. The write works today only behind frozen weights.
+    is_uniform = is_uniform and not all(context.program.project.matching(*sign) for sign in _FROZEN_ON_ARRAYS)
     return Claim.shown(is_uniform, f"the result takes the dtype of `{brief(value)}` if that is wider")
 
 

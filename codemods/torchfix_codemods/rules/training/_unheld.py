@@ -78,7 +78,7 @@ def is_random(program: Program, layer: flows.Value, depth: int = 3) -> bool:
     built, frame = flows.call_of(layer), getattr(layer, "frame", None)
     if built is None or not depth:
         return False
-    if syntax.last_name(built.func) == "Parameter":
+    if training.makes_parameter(built):
         sources = (
             libraries.operation_at(program, *one) for one in training.influences(program, built, frame)[:6]
         )

@@ -47,7 +47,8 @@ def overwritten_for_backward(context: Context) -> Reports:
     ## Fix safety
 
     Safe if nothing else holds the tensor, and the result keeps its dtype: `+=` never widens one, but `+`
-    does. Unsafe for a tensor that the function was given, since its caller no longer sees the change.
+    does. Unsafe for a tensor that the function was given, since its caller no longer sees the change. Also
+    unsafe in a project that checkpoints activations or hooks saved tensors, where the write raises no error.
     """
     if not context.module.imports_like("torch"):
         return
@@ -55,11 +56,17 @@ def overwritten_for_backward(context: Context) -> Reports:
     for write in _writes.in_file(context):
         found = _keepers.of(context, write)
         if found is not None:
-            keeper = found.keeper
+            keeper, repair = (
+                found.keeper,
+                _rewrites.repair(context, write, found.is_kept_already, found.reads),
+            )
+            if isinstance(repair, Repair):
+                is_checked = training.versions_are_checked(context.program)
+                repair = replace(repair, keeps_results=repair.keeps_results & is_checked)
             yield Report(
                 write.node,
                 f"`{brief(write.node)}` overwrites a tensor that the backward pass of `{keeper.name}` needs",
-                _rewrites.repair(context, write, found.is_kept_already, found.reads),
+                repair,
                 [(keeper.node, found.label)],
                 because=found.because,
             )
@@ -98,6 +105,7 @@ def _within_sequences(context: Context) -> Reports:
                 training.layer_name(program, flows.Made(one), "weights") for one in earlier
             )
             keeps = Claim.shown(is_own, "the caller's tensor would no longer be changed")
+            keeps &= _runs_as_a_whole(context, after) & training.versions_are_checked(program)
             yield Report(
                 after,
                 f"`{brief(after)}` overwrites a tensor that the backward pass of `{names[0]}` needs",
@@ -105,6 +113,24 @@ def _within_sequences(context: Context) -> Reports:
                 [(earlier[-1], "this keeps its result")],
                 because=_keepers.UNSEEN,
             )
+
+
+def _runs_as_a_whole(context: Context, layer: ast.Call) -> Claim:
+    """Neither a hook, a slice nor a loop gets at the results of the sequence's layers."""
+    program = context.program
+    holders = (syntax.call_taking(use.node) for use in flows.follow(program, layer, None, False).uses)
+    built = [one for one in holders if one and syntax.last_name(one.func) == "Sequential"]
+    uses = (use.node for one in built for use in flows.follow(program, one, None, True).uses if not use.keys)
+    is_open = any(map(_takes_apart, uses)) or any(
+        models.may_be_hooked(program, flows.Made(one)) for one in built or [layer]
+    )
+    return Claim.shown(not is_open, "other code may hold that result, and would no longer see the change")
+
+
+def _takes_apart(sequence: ast.expr) -> bool:
+    holder, call = syntax.parent(sequence), syntax.call_taking(sequence) or syntax.method_called_on(sequence)
+    is_listed = call and syntax.last_name(call.func) in ("enumerate", "zip", "list", "children")
+    return bool(is_listed) or isinstance(holder, ast.Subscript | ast.For | ast.comprehension | ast.Starred)
 
 
 def _is_idle(dropout: ast.Call) -> bool:

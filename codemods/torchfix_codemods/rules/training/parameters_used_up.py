@@ -46,11 +46,13 @@ def parameters_used_up(context: Context) -> Reports:
     for made in flows.distinct(filter(None, (_iterator(context, call) for call in calls))):
         trail = flows.follow(context.program, made, None, False)
         uses = [use for use in trail.uses if _readers(context, use)]
+        packed = [use.node for use in uses if use.keys]
         lifted = [(_within(use, syntax.scope_of(made)), use.node) for use in uses]
         readers = sorted(((at, node) for at, node in lifted if at), key=lambda pair: syntax.position(pair[0]))
         for index, (at, node) in enumerate(readers):
             is_repeated = any(not syntax.contains(loop, made) for loop in syntax.loops_around(at))
-            opposites = {found.opposite for found in syntax.guards(at)}
+            tests = {*syntax.guards(at), *(_tests_before_packing(made) if node in packed else ())}
+            opposites = {found.opposite for found in tests}
             earlier = [
                 one for one, _ in readers[:index] if one is not at and _comes_first(one, at, opposites)
             ]
@@ -97,6 +99,14 @@ def _readers(context: Context, use: flows.Use) -> bool:
         if not isinstance(whole, ast.GeneratorExp):
             return True
     return call is not None and syntax.last_name(call.func) in (*_READ_TO_THE_END, *named("clips"))
+
+
+def _tests_before_packing(made: ast.expr) -> set[syntax.Condition]:
+    """Those that hold wherever the iterator is put into a parameter group."""
+    names = (one for one in syntax.stored_targets(syntax.parent(made)) if isinstance(one, ast.Name))
+    own = (read for one in names for read in syntax.reads(one, one.id))
+    packed = [node for node in own if isinstance(syntax.parent(node), ast.Dict | ast.keyword)]
+    return set.intersection(*(set(syntax.guards(node)) for node in packed)) if packed else set()
 
 
 def _within(use: flows.Use, scope: syntax.Scope) -> ast.AST | None:

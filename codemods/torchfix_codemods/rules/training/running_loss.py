@@ -100,7 +100,11 @@ def _is_tensor(context: Context, term: ast.expr, backward: ast.Call | None) -> C
     if backward is None or _holds_loss(context.program, term):
         return found | Claim.of(_holds_loss(context.program, term))
     tests = set(syntax.guards(backward)) - set(syntax.guards(term))
-    return found | Claim.of(all(map(syntax.is_fixed, tests)) and not (tests and found.is_false))
+    # Python's `sum` of nothing is 0.
+    made = map(flows.call_of, flows.values_of(context.program, term, None))
+    may_be_number = found.is_false or any(call and syntax.path_of(call.func) == "sum" for call in made)
+    may_be_skipped = bool(tests) or any(isinstance(one, ast.Try) for one in syntax.ancestors(backward))
+    return found | Claim.of(all(map(syntax.is_fixed, tests)) and not (may_be_skipped and may_be_number))
 
 
 def _is_read_later(target: ast.expr) -> bool:

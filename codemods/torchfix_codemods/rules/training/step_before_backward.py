@@ -18,8 +18,6 @@ from torchfix_codemods.kit import (
     Run,
     brief,
     errors,
-    flows,
-    models,
     rule,
     syntax,
     training,
@@ -27,7 +25,6 @@ from torchfix_codemods.kit import (
 from torchfix_codemods.rules.training import _clearing, _moves, _seen
 
 _WITH_THE_STEP = (Act.STEP, Act.CLIP, Act.UNSCALE, Act.UPDATE, Act.SCHEDULE)
-_SKIP_VERSION_CHECKS = ("checkpoint", "checkpoint_sequential", "saved_tensors_hooks", "save_on_cpu")
 
 
 @rule("TOR702", "step-before-backward", WRONG_RESULT, errors=errors.MODIFIED_IN_PLACE)
@@ -55,9 +52,10 @@ def step_before_backward(context: Context) -> Reports:
     ## Fix safety
 
     Safe when the step has no backward pass of its own before it. It moves below the backward pass and any
-    clipping, with its scaler and scheduler. Unsafe for a single layer, and in a project that checkpoints
-    activations or hooks saved tensors: those train a step late. There is no fix where a `continue` follows,
-    nor with two losses: recomputing the second loss and delaying the step are different algorithms.
+    clipping, with its scaler and scheduler. Unsafe where the program may train a step late: no layer of the
+    model lies behind another, or the project checkpoints activations or hooks saved tensors.
+    There is no fix where a `continue` follows, nor with two losses: recomputing the second loss and delaying
+    the step are different algorithms.
     """
     program = context.program
     for run in training.runs(program):
@@ -98,9 +96,14 @@ def _live_graph(
     for forward in run.calls_of(optimizer) if optimizer.certain else ():
         if forward.order < step.step.order and graphs.lives_at(forward, step.step):
             live = graphs.overlap(forward, lambda one: one is step.step)
-            if live and step.step.order < live.backward.order:
+            if live and step.step.order < live.backward.order and not _saves_weights(run, live).is_false:
                 return live
     return None
+
+
+def _saves_weights(run: Run, live: training.Overlap) -> Claim:
+    assert isinstance(live.forward.node, ast.Call)
+    return training.saves_weights(run.program, live.forward.node, live.forward.frame)
 
 
 def _too_early(
@@ -114,12 +117,9 @@ def _too_early(
     is_empty = bool(zeros) and all(_clearing.finds_nothing(run, zero, step) for zero in zeros)
     if not live and not is_empty:
         return None
-    call = live.forward.node if live and not is_empty else None
-    is_one_layer = isinstance(call, ast.Call) and models.has_tagged_layer(
-        run.program, call.func, None, "weight"
-    )
-    project = run.program.project
-    may_go_unchecked = call and any(project.matching(name, flows.IS_CALLED) for name in _SKIP_VERSION_CHECKS)
+    fails = CERTAIN
+    if live and not is_empty:
+        fails = _saves_weights(run, live) & training.versions_are_checked(run.program)
     effect = (
         "changes weights that the waiting graph has saved"
         if live
@@ -131,11 +131,7 @@ def _too_early(
         Repair(
             "step after the backward pass",
             partial(_reorder, run, optimizer, step, later),
-            keeps_results=Claim.shown(not is_one_layer, "a single layer trains as it is, one step late")
-            & Claim.shown(
-                not may_go_unchecked, "with checkpoints or hooks on saved tensors it may train as it is"
-            )
-            & _clearing.only_steps_update(run),
+            keeps_results=fails & _clearing.only_steps_update(run),
         ),
         [(later[-1].node, "computes the gradients")],
         because=CERTAIN,

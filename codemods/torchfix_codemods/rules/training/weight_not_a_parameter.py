@@ -64,7 +64,7 @@ def weight_not_a_parameter(context: Context) -> Reports:
     """
     module = context.module
     if (
-        "Parameter" not in module.calls
+        not flows.calls_named(module, ["Parameter"])
         and "requires_grad" not in module.keywords
         and "requires_grad_" not in module.calls
     ):
@@ -168,7 +168,7 @@ def _derived(
 def _makes_another(context: Context, operation: Operation, leaf: ast.Call) -> Claim:
     if not operation.has("move", "cast"):
         return Claim.of(not operation.has("dense"))
-    data = leaf.args[0] if syntax.last_name(leaf.func) == "Parameter" and leaf.args else leaf
+    data = leaf.args[0] if training.makes_parameter(leaf) and leaf.args else leaf
     before, after = context.facts_of(data), context.facts_of(operation.node, operation.frame)
     for dtype in ("float32", "float64"):
         if before.always(dtype=dtype).is_certain and after.never(dtype=dtype).is_certain:
@@ -180,14 +180,14 @@ def _makes_another(context: Context, operation: Operation, leaf: ast.Call) -> Cl
 
 
 def _make_leaf(node: ast.expr, found: _Derived) -> Edits:
-    if syntax.last_name(found.leaf.func) == "Parameter" and syntax.contains(node, found.leaf):
+    if training.makes_parameter(found.leaf) and syntax.contains(node, found.leaf):
         return _as_parameter(node, found.leaf)
     return edit.append_call(node, "detach().requires_grad_()")
 
 
 def _as_parameter(node: ast.expr, leaf: ast.Call) -> Edits:
     """`Parameter(x).to(d)` becomes `Parameter(x.to(d))`."""
-    if syntax.last_name(leaf.func) != "Parameter" or not leaf.args:
+    if not training.makes_parameter(leaf) or not leaf.args:
         name, edits = edit.ensure_import(node, "torch.nn.Parameter")
         return [*edits, *edit.replace(node, "{cls}({data})", cls=name, data=node)]
     source = syntax.module_of(node).source
@@ -211,7 +211,7 @@ def _in_model(context: Context, statement: ast.Assign) -> Reports:
         or not syntax.contains(value, leaf)
     ):
         return
-    is_parameter = syntax.last_name(leaf.func) == "Parameter"
+    is_parameter = training.makes_parameter(leaf)
     because = (
         (found.differs if found else Claim.of(False))
         if is_parameter
@@ -257,7 +257,8 @@ def _is_only_computed_with(context: Context, cls: syntax.Scope, target: ast.Attr
         if (
             is_listed
             or syntax.last_name(holder) == "grad"
-            or (taker and syntax.last_name(taker.func) in ("grad", "Parameter", *named("setter")))
+            or (taker and syntax.last_name(taker.func) in ("grad", *named("setter")))
+            or training.makes_parameter(taker)
         ):
             return False
     operations = (

@@ -15,6 +15,7 @@ from torchfix_codemods.subjects.training.graphs import (
     asks_for_gradients,
     has_graph,
     has_weights_behind,
+    makes_parameter,
     needs_graph,
 )
 from torchfix_codemods.subjects.training.holdings import (
@@ -59,3 +60,4 @@ from torchfix_codemods.subjects.training.overwriting import (
 )
 from torchfix_codemods.subjects.training.routines import runs
 from torchfix_codemods.subjects.training.run import Optimizer, Run, is_unseen
+from torchfix_codemods.subjects.training.saved_weights import saves_weights, versions_are_checked

@@ -14,7 +14,13 @@ from torchfix_codemods.analysis.timeline import Kind, Step
 from torchfix_codemods.analysis.values import callees, values_of
 from torchfix_codemods.facts.fate import Arrival, derived, fate_of, same_memory
 from torchfix_codemods.facts.names import called, derives_from
-from torchfix_codemods.subjects.training.optimizers import Subject, is_optimizer, scheduler_kinds, subject
+from torchfix_codemods.subjects.training.optimizers import (
+    Subject,
+    behind_wrapper,
+    is_optimizer,
+    scheduler_kinds,
+    subject,
+)
 from torchfix_codemods.syntax.flow import point_of
 from torchfix_codemods.syntax.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.syntax.nodes import arguments_of, brief, literal, receiver_of
@@ -206,7 +212,12 @@ def _call(program: Program, step: Step, call: ast.Call) -> Event | None:
         return Event(Act.SCHEDULE, step, stepped)
     if given is None or is_optimizer(program, stepped):
         return Event(Act.STEP, step, stepped)
-    return Event(Act.STEP, step, of(given), stepped if name == "step" else None)
+    return Event(
+        Act.STEP,
+        step,
+        behind_wrapper(program, subject(program, given, frame)),
+        stepped if name == "step" else None,
+    )
 
 
 def _scaled_by(program: Program, step: Step, loss: ast.expr | None) -> Subject | None:

@@ -7,6 +7,7 @@ from torchfix_codemods.analysis.containers import is_container
 from torchfix_codemods.analysis.model import Frame, Made
 from torchfix_codemods.analysis.parameters import argument
 from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.search import local_spellings
 from torchfix_codemods.analysis.values import callees, is_target, objects_of
 from torchfix_codemods.claims import CERTAIN, Claim
 from torchfix_codemods.facts.fate import Arrival, fate_of, same_graph
@@ -16,7 +17,7 @@ from torchfix_codemods.facts.provenance import graph_of
 from torchfix_codemods.subjects.training.frozen import is_frozen
 from torchfix_codemods.subjects.training.optimizers import scheduler_kinds, subject
 from torchfix_codemods.syntax.definitions import definitions
-from torchfix_codemods.syntax.index import last_name, parent
+from torchfix_codemods.syntax.index import last_name, module_of, parent
 from torchfix_codemods.syntax.nodes import brief, keyword, literal, path_of, receiver_of
 from torchfix_codemods.tables.rows import named
 
@@ -87,7 +88,11 @@ def _weights_behind(program: Program, node: ast.AST, frame: Frame | None, depth:
         if not isinstance(one, ast.Call):
             continue
         if operation := operation_at(program, one, inner):
-            flag = last_name(one.func) in ("requires_grad_", "Parameter") or keyword(one, "requires_grad")
+            flag = (
+                last_name(one.func) == "requires_grad_"
+                or makes_parameter(one)
+                or keyword(one, "requires_grad")
+            )
             if (flag and not _is_built_frozen(one)) or (
                 operation.layers and operation.has("weights", "optional-weights")
             ):
@@ -103,12 +108,18 @@ def _weights_behind(program: Program, node: ast.AST, frame: Frame | None, depth:
                 yield Made(one, inner)
 
 
+def makes_parameter(node: ast.AST | None) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    return last_name(node.func) in local_spellings(module_of(node), ["Parameter"], assigned=False)
+
+
 def _is_built_frozen(call: ast.Call) -> bool:
     return literal(_flag_of(call), bool) is False
 
 
 def _flag_of(call: ast.Call) -> ast.expr | None:
-    position = {"requires_grad_": 0, "Parameter": 1}.get(last_name(call.func))
+    position = 1 if makes_parameter(call) else 0 if last_name(call.func) == "requires_grad_" else None
     return keyword(call, "requires_grad") if position is None else argument(call, position, "requires_grad")
 
 
@@ -134,5 +145,5 @@ def asks_for_gradients(node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
         return False
     if (flag := _flag_of(node)) is None:
-        return last_name(node.func) in ("Parameter", "requires_grad_")
+        return makes_parameter(node) or last_name(node.func) == "requires_grad_"
     return literal(flag, bool) is True

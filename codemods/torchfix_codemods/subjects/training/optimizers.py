@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from torchfix_codemods.analysis.callers import varies
@@ -112,6 +112,21 @@ def _classes(program: Program, found: Subject, result: str) -> list[str]:
 
 def is_optimizer(program: Program, found: Subject) -> bool:
     return bool(_classes(program, found, "optimizer"))
+
+
+def behind_wrapper(program: Program, found: Subject) -> Subject:
+    """With the objects of the optimizer that its class's own `step` and `zero_grad` pass on to."""
+    match found.objects:
+        case [Instance() as wrapper] if not is_optimizer(program, found):
+            methods = (one for one in method(program, wrapper, "zero_grad") if isinstance(one, Function))
+            inner = [
+                subject(program, receiver, Frame(one.scope, receiver=wrapper))
+                for one in methods
+                for call in one.scope.calls
+                if last_name(call.func) == "zero_grad" and (receiver := receiver_of(call))
+            ]
+            return replace(found, objects=inner[0].objects) if len(inner) == 1 else found
+    return found
 
 
 def clears_as_torch_does(program: Program, found: Subject) -> Claim:
