@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+from collections.abc import Iterator
 from pathlib import Path
 
 from torchfix_codemods.analysis import values
@@ -11,6 +12,10 @@ from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.syntax.definitions import at_exit
 from torchfix_codemods.syntax.index import Module, module_of, parent
 
+# Also a line of names within parentheses.
+_NAMED_IN_IMPORT = rb"^(?:\s*(?:from|import)\s[^#]*|[\w\s,]*)\b%s\b"
+_AS_MODULE_NAME = rb"""^[^#]*["'][\w.]*\b%s[.:"']"""
+
 
 def imported(program: Program, alias: ast.alias) -> Values:
     statement = parent(alias)
@@ -18,6 +23,29 @@ def imported(program: Program, alias: ast.alias) -> Values:
         return values.parts(program, (_source(program, statement),), Field(alias.name))
     dotted = alias.name if alias.asname else alias.name.partition(".")[0]
     return (_absolute(program, dotted, module_of(alias).path),)
+
+
+def files_imported(program: Program, module: Module) -> Iterator[Module]:
+    """The files of the project that its import statements name."""
+    for statement in module.imports:
+        if isinstance(statement, ast.ImportFrom):
+            sources = [_source(program, statement)]
+        else:
+            sources = [_absolute(program, alias.name, module.path) for alias in statement.names]
+        places = [one.place for one in sources if isinstance(one, Namespace)]
+        places += [place / alias.name for place in places for alias in statement.names]
+        yield from program.modules([path for place in places if (path := file_of(program.project, place))])
+
+
+def importers_of(program: Program, module: Module) -> Iterator[Module]:
+    """The files that may import it: those that do, and those that hold its name in a string."""
+    project, path = program.project, module.path
+    name = path.parent.name if path.stem == "__init__" else path.stem
+    quoting = project.matching(name, _AS_MODULE_NAME)
+    for other in project.matching(name, _NAMED_IN_IMPORT) + quoting:
+        user = program.module(other) if other != path else None
+        if user and (other in quoting or module in files_imported(program, user)):
+            yield user
 
 
 def _source(program: Program, statement: ast.ImportFrom) -> Value:

@@ -85,7 +85,9 @@ def batch_never_moved(context: Context) -> Reports:
                 "which fails when that is on a GPU",
                 _batches.repair(context, batch, starts, journeys, clashes),
                 [(partner, "what it meets")],
-                because=clashes[0].claim & Claim.likely("the dataset is taken to give CPU tensors"),
+                because=clashes[0].claim
+                & Claim.likely("the dataset is taken to give CPU tensors")
+                & devices.may_use_gpu(program, start),
             )
     for item in batches.left_behind(program) if _has_moves(context) else ():
         yield from _left_behind(context, item)

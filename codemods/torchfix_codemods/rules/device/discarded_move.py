@@ -187,10 +187,12 @@ def _is_tensor(context: Context, node: ast.expr) -> Claim:
     found = context.facts_of(node).always(kind=Kind.TENSOR)
     if found.is_certain or found.is_false:
         return found
-    if objects and all(batches.is_part(program, value) for value in objects):
-        return Claim.likely("the parts of a batch are taken to be tensors")
-    # A use under a test of the type, which is the usual reason for a test, proves nothing here.
     later = _later_reads(node) if isinstance(node, ast.Name) else []
+    if objects and all(batches.is_part(program, value) for value in objects):
+        # A batch with fields, such as a graph, may move them in place.
+        has_fields = any(_reads_a_field(context, read) for read in later)
+        return Claim.of(not has_fields) & Claim.likely("the parts of a batch are taken to be tensors")
+    # A use under a test of the type, which is the usual reason for a test, proves nothing here.
     sure = [read for read in later if set(syntax.guards(read)) <= set(syntax.guards(node))]
     arrivals = (
         one
@@ -209,6 +211,11 @@ def _is_tensor(context: Context, node: ast.expr) -> Claim:
     bindings = syntax.definitions(node) if isinstance(node, ast.Name) else ()
     holders = (one if isinstance(one, ast.arg) else syntax.parent(one) for one in bindings)
     return found & Claim.of(found.is_likely and any(getattr(one, "annotation", None) for one in holders))
+
+
+def _reads_a_field(context: Context, read: ast.Name) -> bool:
+    is_attribute = isinstance(syntax.parent(read), ast.Attribute) and not syntax.method_called_on(read)
+    return is_attribute and context.operation_taking(read) is None
 
 
 def _is_batch_column(program: Program, value: flows.Value) -> bool:

@@ -80,6 +80,7 @@ def factory_device(context: Context) -> Reports:
     work today, whose stream would change; placeholders such as `torch.empty(0)`, unless they are
     concatenated; unit tests; projects that set a default device. Outside Lightning so are 0-dim tensors,
     which are legal operands on the CPU, except as the target of `+=`, in `stack` or in a collective.
+    A training script whose files name no device runs on the CPU, and is reported only with `--aggressive`.
 
     ## Fix safety
 
@@ -101,7 +102,9 @@ def factory_device(context: Context) -> Reports:
             if verdict.obstacle and verdict.obstacle[0] is not factory.node:
                 related.append((verdict.obstacle[0], "keeps it on the CPU"))  # type: ignore[arg-type]
             repair = _repair(context, verdict)
-            yield Report(factory.node, _message(verdict), repair, related, because=verdict.because)
+            because = verdict.because & devices.may_use_gpu(context.program, factory.node)
+            because &= devices.clash_happens(context.program, verdict)
+            yield Report(factory.node, _message(verdict), repair, related, because=because)
 
 
 def _names_cpu(call: ast.Call) -> bool:
@@ -144,7 +147,8 @@ def _repair(context: Context, verdict: devices.Verdict) -> Repair | str:
             how.format(verdict.source.code),
             partial(_place, members),
             needs=[traceable, *(member.source.claim for member in members if member.source)],
-            keeps_results=Claim.all(member.keeps_results for member in members),
+            keeps_results=Claim.all(member.keeps_results for member in members)
+            & devices.fails_as_it_is(context.program, verdict),
         )
     if later := devices.move_at_meeting(context.program, verdict.factory):
         node, source = later

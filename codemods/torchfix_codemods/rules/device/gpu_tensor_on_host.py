@@ -52,7 +52,7 @@ def gpu_tensor_on_host(context: Context) -> Reports:
             found.node,
             f"`{found.taker.brief}` needs `{brief(found.node)}` on the CPU, which fails when it is on a GPU",
             _repair(context, found),
-            because=found.because,
+            because=found.because & devices.may_use_gpu(context.program, found.node),
         )
     for fault in context.faults("gpu-on-host"):
         seen = (one for place in fault.places for one in place.operands)

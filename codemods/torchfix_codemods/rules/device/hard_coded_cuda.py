@@ -66,7 +66,7 @@ def hard_coded_cuda(context: Context) -> Reports:
         meetings = devices.partners_of(context.program, move) if is_new else []
         if not is_new and not (moved and _is_input(context, moved)):
             continue
-        shared = {meeting: devices.shared_device(context.program, meeting) for meeting in meetings}
+        shared = {meeting: devices.shared_device(context.program, move, meeting) for meeting in meetings}
         sure = [meeting for meeting in meetings if shared[meeting].is_certain] or meetings
         source = devices.device_at(context.program, move.call, sure, or_cpu=False, of_model=not is_new)
         if source is None and not meetings:

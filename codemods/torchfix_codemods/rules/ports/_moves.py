@@ -91,7 +91,9 @@ def _device_met(context: Context, call: ast.Call) -> str | None:
         if move.node is call and move.input:
             if all(case.device.is_by_default for case in context.facts_of(move.input).local):
                 met = devices.partners_of(program, move)
-                sure = [meeting for meeting in met if devices.shared_device(program, meeting).is_certain]
+                sure = [
+                    meeting for meeting in met if devices.shared_device(program, move, meeting).is_certain
+                ]
                 source = (
                     devices.device_at(program, call, sure, or_cpu=False, of_model=False) if sure else None
                 )

@@ -2,7 +2,9 @@
 
 from torchfix_codemods.facts.clashes import Contact, Meeting
 from torchfix_codemods.subjects.device.choices import depends_on_device, destination
+from torchfix_codemods.subjects.device.cpu_only import may_use_gpu
 from torchfix_codemods.subjects.device.detours import is_diverted
+from torchfix_codemods.subjects.device.excuses import clash_happens, fails_as_it_is
 from torchfix_codemods.subjects.device.followed import followed_by, is_apart_from_device
 from torchfix_codemods.subjects.device.hard_coded import (
     beside_other_gpu,

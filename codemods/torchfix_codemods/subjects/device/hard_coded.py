@@ -115,7 +115,7 @@ def _follows_the_program(case: Case) -> bool:
     )
 
 
-def shared_device(program: Program, meeting: Meeting) -> Claim:
+def shared_device(program: Program, move: Operation, meeting: Meeting) -> Claim:
     """The operation would have failed with the partner anywhere else."""
     if meeting.contact is Contact.LAYER:
         return Claim.shown(
@@ -123,13 +123,18 @@ def shared_device(program: Program, meeting: Meeting) -> Claim:
         )
     if meeting.contact is not Contact.TENSOR:
         return Claim.possible("the code that takes both tensors cannot be seen")
+    facts = device_facts(program, meeting.partner, meeting.frame)
+    if not meeting.arrival.follows(move.call) and any(case.device.where is Where.CPU for case in facts.cases):
+        return Claim.possible("they meet only under a test, and a caller may pass that tensor on the CPU")
     if not meeting.takes_scalars and not meeting.arrival.operation.name.startswith("[]"):  # type: ignore[union-attr]
         return CERTAIN
-    facts = device_facts(program, meeting.partner, meeting.frame)
-    on_gpu = facts.for_all(
-        lambda case: Claim.shown(case.has_axes or (case.device.is_accelerator and case.device.basis), "")
-    )
-    return on_gpu.otherwise("what it meets may be a scalar on the CPU")
+    return facts.for_all(_is_no_cpu_scalar).otherwise("what it meets may be a scalar on the CPU")
+
+
+def _is_no_cpu_scalar(case: Case) -> Claim:
+    """A model whose only weight is a scalar works without being moved."""
+    is_sent = case.device.is_accelerator and case.device.basis
+    return Claim.shown(case.has_axes or (is_sent and (case.rank != 0 or case.device.where is Where.GPU)), "")
 
 
 @query(CERTAIN)

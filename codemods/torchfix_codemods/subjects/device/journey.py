@@ -22,7 +22,7 @@ from torchfix_codemods.subjects.device.records import Clash, Journey, Origin
 from torchfix_codemods.subjects.device.unmoved import runs_on_cpu
 from torchfix_codemods.syntax.conditions import guards
 from torchfix_codemods.syntax.definitions import definitions
-from torchfix_codemods.syntax.index import parent, scope_of
+from torchfix_codemods.syntax.index import last_name, parent, scope_of
 from torchfix_codemods.syntax.nodes import is_self, keyword, path_of
 from torchfix_codemods.syntax.paths import is_tested
 from torchfix_codemods.tables.rows import Role
@@ -112,7 +112,7 @@ def journey_from(program: Program, origin: Origin) -> Journey:
     is_suspect = bool(found.clashes) or (cls is not None and is_lightning(program, cls))
     for meeting in others if is_suspect or not found.is_moved else ():
         facts = device_facts(program, meeting.partner, meeting.frame)
-        _note_partner(found, meeting, tuple(facts.until(is_placed)) if is_suspect else facts.local)
+        _note_partner(program, found, meeting, tuple(facts.until(is_placed)) if is_suspect else facts.local)
     return found
 
 
@@ -314,7 +314,7 @@ def _has_other_source(program: Program, meeting: Meeting, origin: Origin) -> boo
     )
 
 
-def _note_partner(found: Journey, meeting: Meeting, theirs: Cases) -> None:
+def _note_partner(program: Program, found: Journey, meeting: Meeting, theirs: Cases) -> None:
     """One that is not seen to be on the GPU."""
     if meeting.contact is Contact.COLLECTIVE:
         found.doubts.append(meeting.partner)
@@ -323,10 +323,14 @@ def _note_partner(found: Journey, meeting: Meeting, theirs: Cases) -> None:
     found.companions += [
         made for case in tensors if case.device.is_by_default for made in case.device.made_by
     ]
+    made = map(call_of, values_of(program, meeting.partner, meeting.frame))
     if (
         tensors
         and all(map(_is_kept_on_cpu, tensors))
-        and not all(case.basis is Basis.ASSUMED for case in tensors)
+        and (
+            not all(case.basis is Basis.ASSUMED for case in tensors)
+            or all(call and last_name(call.func) == "cpu" for call in made)
+        )
     ):
         found.host_uses.append(meeting.partner)
     elif any(case.device.where is not Where.CPU for case in tensors):

@@ -120,6 +120,7 @@ def _is_loss(program: Program, meeting: Meeting) -> bool:
         or len(call.args) != 2
         or call.args[0] is not meeting.partner
         or callees(program, call, None)
+        or any(isinstance(one, ast.Tuple) for one in getattr(parent(call), "targets", ()))
     ):
         return False
     return any(

@@ -4,13 +4,14 @@ import ast
 
 from torchfix_codemods.analysis.model import Given, Made
 from torchfix_codemods.analysis.program import Program, query
+from torchfix_codemods.analysis.search import IS_CALLED
 from torchfix_codemods.analysis.values import callees, objects_of
 from torchfix_codemods.claims import CERTAIN, Claim
 from torchfix_codemods.facts.asking import device_facts, side_by_side
 from torchfix_codemods.facts.cases import OWN_MODEL, About, Basis, Case, Kind, Where
 from torchfix_codemods.facts.clashes import Contact, Meeting, is_filled_by_kernel
 from torchfix_codemods.facts.devices import is_left_on_cpu
-from torchfix_codemods.facts.models import is_lightning, is_model, own_model_class
+from torchfix_codemods.facts.models import has_few_models, is_lightning, is_model, own_model_class
 from torchfix_codemods.facts.names import called
 from torchfix_codemods.facts.operations import operation_at
 from torchfix_codemods.facts.provenance import ingredients
@@ -251,6 +252,9 @@ def _needs_one_device(program: Program, meeting: Meeting) -> bool:
         return True
     if is_filled_by_kernel(program, meeting.arrival):
         return True
+    # The lengths of a packed sequence go beside it, and have to stay on the CPU.
+    if has_few_models(program) and program.project.matching("pack_padded_sequence", IS_CALLED):
+        return False
     # Of a part of a model, or with the inputs of a model as `**options`.
     is_asked = is_self(root_of(call.func)) and not isinstance(parent(call), ast.Expr)
     is_asked &= cls is not None or bool(meeting.arrival.keys)

@@ -25,6 +25,7 @@ from torchfix_codemods.facts.models import (
     own_model_class,
 )
 from torchfix_codemods.subjects.device.candidates import is_returned, kept_of, may_build
+from torchfix_codemods.subjects.device.cpu_only import names_devices
 from torchfix_codemods.subjects.device.detours import converts
 from torchfix_codemods.subjects.device.fed import (
     has_tensors,
@@ -56,7 +57,7 @@ from torchfix_codemods.subjects.device.skipping import needs_two_gpus, skipped_b
 from torchfix_codemods.subjects.models.plainness import opens_with_own_layer
 from torchfix_codemods.subjects.settings import sets_default_device
 from torchfix_codemods.syntax.conditions import always_gives_a_value
-from torchfix_codemods.syntax.index import Module, last_name, parent, scope_of
+from torchfix_codemods.syntax.index import last_name, parent, scope_of
 from torchfix_codemods.syntax.nodes import (
     arguments_of,
     contexts_around,
@@ -94,7 +95,7 @@ def unmoved(program: Program) -> Iterator[Unmoved]:
     if not uses_torch or module.path in unit_tests(project):
         return
     is_small, layers = has_few_models(program), named("weights", "loss")
-    names_devices = _names_devices(module) or (is_small and bool(project.matching("cuda", NAMES_DEVICE)))
+    has_devices = names_devices(module) or (is_small and bool(project.matching("cuda", NAMES_DEVICE)))
     for scope in module.scopes.values():
         is_factory = not decorators(scope).isdisjoint({"classmethod", "staticmethod"})
         in_model = scope.owner and not is_factory and is_model_class(program, scope.owner)
@@ -107,7 +108,7 @@ def unmoved(program: Program) -> Iterator[Unmoved]:
                 _late(call, late) for call, late in lates if late and not sets_default_device(program)
             )
             continue
-        is_placed = names_devices or in_model or is_step_of_trainer(program, scope)
+        is_placed = has_devices or in_model or is_step_of_trainer(program, scope)
         for call in filter(
             partial(may_build, is_small=is_small), calls if is_placed or scope.returns else ()
         ):
@@ -193,17 +194,6 @@ def _is_new_each_time(built: ast.Call, frame: Frame | None) -> bool:
             scope.shared_names or decorators(scope) - {"staticmethod", "classmethod"}
             for scope in map(scope_of, way)
         )
-    )
-
-
-def _names_devices(module: Module) -> bool:
-    if not module.attributes.keys().isdisjoint({"device", *named("move", "wraps-each")}):
-        return True
-    text = module.source.text
-    return ("cuda" in text or "device" in text) and any(
-        (isinstance(node, ast.keyword) and node.arg == "device")
-        or (isinstance(node, ast.Constant) and str(node.value).startswith("cuda"))
-        for node in ast.walk(module.tree)
     )
 
 

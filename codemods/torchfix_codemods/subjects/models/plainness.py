@@ -1,5 +1,6 @@
 """Whether a project's models stay as they were built and moved, and see their inputs as they are given."""
 
+import ast
 from collections.abc import Callable
 
 from torchfix_codemods.analysis.model import Frame, Made, Value
@@ -8,7 +9,7 @@ from torchfix_codemods.analysis.search import IS_CALLED
 from torchfix_codemods.analysis.values import objects_of
 from torchfix_codemods.claims import Claim
 from torchfix_codemods.facts.asking import device_facts
-from torchfix_codemods.facts.cases import Kind, Where
+from torchfix_codemods.facts.cases import Case, Kind, Where
 from torchfix_codemods.facts.fate import Arrival
 from torchfix_codemods.facts.operations import Operation, layer_row, operation_at
 from torchfix_codemods.subjects.models.layers import sequence_of
@@ -50,21 +51,26 @@ def weights_stay_where_sent(program: Program) -> Claim:
 
 def models_never_go_back(program: Program) -> Claim:
     """A helper may send a model to the CPU, which the facts of its caller's variable do not show."""
-    return Claim.shown(not _moves_model(program, _goes_to_cpu), _ON_CPU)
+    is_by_weight = program.project.matching("cpu", rb"^[^#]*\.data\s*=[^=].*\b%s\b")
+    return Claim.shown(not (is_by_weight or _moves_model(program, _goes_to_cpu)), _ON_CPU)
 
 
-def _targets(program: Program, move: Operation) -> list[tuple[Kind, Where]]:
+def _targets(program: Program, move: Operation) -> list[Case]:
     given = [*move.all_of("targets"), *move.all_of("device"), *move.all_of("dtype")]
-    return [(case.kind, case.device.where) for node in given for case in device_facts(program, node).cases]
+    return [case for node in given for case in device_facts(program, node).cases]
 
 
 def _may_be_cast(program: Program, move: Operation) -> bool:
-    return any(kind not in (Kind.DEVICE, Kind.TEXT, Kind.NUMBER) for kind, _ in _targets(program, move))
+    return any(case.kind not in (Kind.DEVICE, Kind.TEXT, Kind.NUMBER) for case in _targets(program, move))
 
 
 def _goes_to_cpu(program: Program, move: Operation) -> bool:
-    places = {where for _, where in _targets(program, move)}
-    return move.row.device == "cpu" or places == {Where.CPU}
+    """For some caller."""
+    places: dict[frozenset[object], set[Where]] = {}
+    for case in _targets(program, move):
+        calls = frozenset(call for _, call in case.when if isinstance(call, ast.Call))
+        places.setdefault(calls, set()).add(case.device.where)
+    return move.row.device == "cpu" or {Where.CPU} in places.values()
 
 
 def _moves_model(program: Program, is_odd: Callable[[Program, Operation], bool]) -> bool:

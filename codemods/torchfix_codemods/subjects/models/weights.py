@@ -20,9 +20,14 @@ from torchfix_codemods.tables.rows import named
 
 _CALLED = rb"^(?!\s*>>>)[^#]*\b%s\s*\("
 # Layers that are swapped by name, and models that are spread over devices as they are loaded.
-_ALSO = {
-    "replaces-weight": (("named_children", "named_modules"), "setattr", _CALLED),
-    "moves-weights": (("from_pretrained",), "device_map", rb"^(?!\s*>>>)[^#]*\b%s\s*=\s*\S"),
+_LISTS_LAYERS = ("named_children", "named_modules")
+_ALSO: dict[str, list[tuple[tuple[str, ...], str, bytes]]] = {
+    "replaces-weight": [
+        *((_LISTS_LAYERS, word, _CALLED) for word in ("setattr", "add_module", "set_submodule")),
+        (_LISTS_LAYERS, "_modules", rb"^[^#]*\.%s\[.*\]\s*=[^=]"),
+        (("getattr",), "setattr", rb"^[^#]*\b%s\(.*\w\(getattr\("),
+    ],
+    "moves-weights": [(("from_pretrained",), "device_map", rb"^(?!\s*>>>)[^#]*\b%s\s*=\s*\S")],
 }
 _REPLACED = (
     rb"^[^#]*(?:(?<!\bself)\.%s\s*(?:,[\w., ]+\s)?=[^=]|\bdel\s.*\.%s\b"
@@ -41,8 +46,7 @@ def is_never_used(program: Program, tag: str) -> Claim:
     project = program.project
 
     def find() -> bool:
-        if tag in _ALSO:
-            beside, word, pattern = _ALSO[tag]
+        for beside, word, pattern in _ALSO.get(tag, ()):
             if {path for name in beside for path in project.mentioning(name)} & {
                 *project.matching(word, pattern)
             }:

@@ -1,0 +1,70 @@
+"""Signs that a program works although a CPU tensor seems to meet the GPU."""
+
+import ast
+
+from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.uses import Use, follow
+from torchfix_codemods.claims import CERTAIN, Claim
+from torchfix_codemods.facts.asking import device_facts
+from torchfix_codemods.facts.cases import Kind
+from torchfix_codemods.facts.clashes import Contact
+from torchfix_codemods.facts.operations import operation_taking
+from torchfix_codemods.subjects.device.choices import depends_on_device, destination
+from torchfix_codemods.subjects.device.detours import is_diverted
+from torchfix_codemods.subjects.device.handling import way_to
+from torchfix_codemods.subjects.device.journey import journey_of
+from torchfix_codemods.subjects.device.records import Clash, Journey, Verdict
+from torchfix_codemods.syntax.definitions import definitions
+from torchfix_codemods.syntax.index import last_name, scope_of
+from torchfix_codemods.tables.rows import Role
+
+
+def clash_happens(program: Program, verdict: Verdict) -> Claim:
+    journey = journey_of(program, verdict.factory)
+    if verdict.clash not in journey.clashes:
+        return CERTAIN
+    return Claim.any(_happens(program, verdict, journey, clash) for clash in journey.clashes)
+
+
+def _happens(program: Program, verdict: Verdict, journey: Journey, clash: Clash) -> Claim:
+    factory, arrival = verdict.factory, clash.meeting.arrival
+    if any(depends_on_device(program, node) for node in way_to(Use(arrival.node, arrival.frame))[:-1]):
+        return Claim.possible("a test of the device chooses the call")
+    if verdict.obstacle and journey.fate.stores and not clash.is_at_home:
+        return Claim.possible("its attribute may hold another tensor by then")
+    if factory.has("converts") and any(
+        _is_given_a_tensor(program, one) for one in factory.in_role(Role.DATA)
+    ):
+        here = device_facts(program, arrival.node, arrival.frame).local
+        if not arrival.keys and not any(factory.call in case.device.made_by for case in here):
+            return Claim.possible("it is given a tensor there, which stays where it is")
+    return CERTAIN
+
+
+def _is_given_a_tensor(program: Program, data: ast.expr) -> bool:
+    is_given = (
+        any(isinstance(one, ast.arg) for one in definitions(data)) if isinstance(data, ast.Name) else False
+    )
+    return is_given and any(case.kind is Kind.TENSOR for case in device_facts(program, data).cases)
+
+
+def fails_as_it_is(program: Program, verdict: Verdict) -> Claim:
+    clash = verdict.clash
+    if clash is None or clash.contact is not Contact.LAYER:
+        return CERTAIN
+    if verdict.factory.has("random") and is_diverted(program, clash.meeting):
+        return Claim.possible("it may be moved on its way, and would draw other random numbers")
+    layer, frame = clash.meeting.arrival.operation, clash.meeting.arrival.frame
+    uses = follow(program, layer.call, frame, False).uses if layer else ()
+    steps = (
+        operation_taking(program, use.node, use.frame)
+        for use in uses
+        if scope_of(use.node) is scope_of(clash.node)
+    )
+    is_fetched = any(
+        step
+        and step.has("move")
+        and (step.name == "cuda" or last_name(destination(step) or step.node) == "device")
+        for step in steps
+    )
+    return Claim.shown(not is_fetched, "the layer's result is moved, so the layer may be kept on the CPU")

@@ -1,0 +1,3 @@
+import torch
+
+print(torch.ones(1).cuda())

@@ -1,0 +1,3 @@
+from main import Policy
+
+Policy().cuda().learn([[1.0, 2.0]])

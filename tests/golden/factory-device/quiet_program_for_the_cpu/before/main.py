@@ -1,0 +1,15 @@
+import torch
+from torch import nn
+
+
+class Policy(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(2, 1)
+
+    def loss(self, rows):
+        return self.fc(torch.tensor([row for row in rows])).sum()
+
+
+policy = Policy()
+policy.loss([[1.0, 2.0]]).backward()
