@@ -40,8 +40,7 @@ def of(context: Context, write: Write) -> Found | None:
         return None
     if write.form is Form.ITEM and any(case.kind is Kind.SEQUENCE for case in context.facts_of(tensor).local):
         return None
-    # `state[0][i] = x` writes to an item, if `state` is a list that came from code that is not seen.
-    if isinstance(syntax.parent(syntax.parent(tensor)), ast.Subscript) and write.form is Form.ITEM:
+    if write.form is Form.ITEM and _may_index_a_list(write):
         if not made and not context.facts_of(tensor).always(kind=Kind.TENSOR).is_probable:
             return None
     results = [(one, None) for one in write.results if made and is_recorded]
@@ -63,6 +62,16 @@ def of(context: Context, write: Write) -> Found | None:
         else label
     )
     return Found(keepers[0], bool(made or outside), list(reads), because, label)
+
+
+def _may_index_a_list(write: Write) -> bool:
+    """As `levels[i] = x` and `state[0][i] += x` do, if the list came from code that is not seen."""
+    item = syntax.parent(write.tensor)
+    if isinstance(syntax.parent(item), ast.Subscript):
+        return True
+    index = getattr(item, "slice", None)
+    is_plain = isinstance(index, ast.Name | ast.Constant | ast.BinOp | ast.UnaryOp)
+    return is_plain and isinstance(write.node, ast.Assign) and not isinstance(write.node.value, ast.Constant)
 
 
 def _makers(context: Context, tensor: ast.expr, write: ast.AST) -> list[training.Keeper]:
@@ -205,12 +214,24 @@ def _is_model_input(context: Context, node: ast.expr) -> bool:
     scope = syntax.scope_of(node)
     if scope.name != "forward" or not (cls := models.own_model_class(context.program, node)):
         return False
+    if _is_outermost(context, cls):
+        return False
     parameters = flows.named_parameters(scope)
     if not models.holds_parameters(context.program, flows.Instance(cls)).is_certain:
         parameters = parameters[:2]
     sources = (one for one, _ in training.graph_of(context.program, node, None) if isinstance(one, ast.Name))
     given = (value for one in sources for value in flows.values_of(context.program, one, None))
     return any(isinstance(value, flows.Given) and value.parameter in parameters for value in given)
+
+
+def _is_outermost(context: Context, cls: syntax.Scope) -> bool:
+    """The project trains it, and builds it into no other model. Its input is then data, or is followed."""
+    program = context.program
+    built = flows.instances(program, cls).calls
+    if any(models.own_model_class(program, call) or syntax.call_taking(call) for call in built):
+        return False
+    is_trained = bool(program.project.matching("backward", flows.IS_CALLED)) and not program.project.is_large
+    return is_trained and (bool(built) or models.holds_parameters(program, flows.Instance(cls)).is_certain)
 
 
 def _is_differentiated(

@@ -56,7 +56,13 @@ def reads_of_whole(program: Program, tensor: ast.expr, write: ast.stmt | ast.Cal
             for read in (one for one in reads_of(whole) if syntax.scope_of(one) is syntax.scope_of(write)):
                 is_same = isinstance(read, ast.Name) and syntax.definitions(read) == syntax.definitions(whole)
                 is_earlier = syntax.position(read) < (write.end_lineno, write.end_col_offset)
-                if is_same and is_earlier and not _only_measures(read) and precedes(read, write):
+                is_apart = any(one.opposite in syntax.guards(read) for one in syntax.guards(binding))
+                if (
+                    is_same
+                    and is_earlier
+                    and not (is_apart or _only_measures(read))
+                    and precedes(read, write)
+                ):
                     yield read
 
 

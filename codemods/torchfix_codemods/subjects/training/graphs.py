@@ -104,7 +104,9 @@ def _weights_behind(program: Program, node: ast.AST, frame: Frame | None, depth:
                 for callee in found:
                     for result in callee.scope.returns:
                         yield from _weights_behind(program, result, callee, depth - 1)
-            elif all(callee.scope.name in ("forward", "__call__") for callee in found):
+            elif (found or one.args or one.keywords) and all(
+                callee.scope.name in ("forward", "__call__") for callee in found
+            ):
                 yield Made(one, inner)
 
 
