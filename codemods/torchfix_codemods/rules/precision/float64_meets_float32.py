@@ -119,7 +119,11 @@ def _reported(context: Context, source: _Source) -> Reports:
         return
     start, (first, because) = starts[0], refusals[0]
     taker = syntax.call_taking(first.node) or first.node
-    always = Claim.any(claim for one, claim in refusals if _always_reaches(start, one) and not is_in_model)
+    always = Claim.any(
+        claim & _is_sure_to_fail(context, starts, one)
+        for one, claim in refusals
+        if _always_reaches(start, one) and not is_in_model
+    )
     origins = sorted({one for case in cases for one in case.dtype.origins}, key=syntax.position)
     yield Report(
         start,
@@ -155,6 +159,17 @@ def _always_reaches(start: ast.expr, arrival: Arrival) -> bool:
     route = precision.route_of(arrival)
     is_near = syntax.scope_of(route[-1]) is syntax.scope_of(start)
     return is_near and arrival.follows(start) and not any(map(precision.may_fail_quietly, route))
+
+
+def _is_sure_to_fail(context: Context, starts: tuple[ast.expr, ...], arrival: Arrival) -> Claim:
+    """A float32 tensor stays so beside one number of the data, and a later torch takes more targets."""
+    if arrival.has("one-dtype-until-2.6"):
+        return Claim.possible("from torch 2.6 this loss takes it, and works in its precision")
+    if arrival in precision.arrivals_of(context.program, starts, precision.keeps_own_width):
+        return CERTAIN
+    steps = precision.arrivals_of(context.program, starts, precision.keeps_width)
+    is_reduced = any(one.has("reduction") or (one.operation and one.operation.name == "[]") for one in steps)
+    return Claim.shown(not is_reduced, "only a single number of it may get there, which works")
 
 
 def _may_fail(context: Context, arrival: Arrival) -> bool:

@@ -28,9 +28,11 @@ _SETS_WEIGHTS = {
     "vector_to_parameters": IS_CALLED,
 }
 _SETS_DTYPES = {
-    "dtype": rb"^(?:[^#]*\b[A-Z]\w*\(.*\b%s\s*|\s*%s)=",
+    "dtype": rb"^(?:[^#]*\b[A-Z]\w*\(.*\b%s\s*|\s*%s)=|^[^#]*[\"']%s[\"']\s*:|^\s*self\.to\(.*%s",
     "precision": rb"^(?:[^#]*\(.*\b%s\s*|\s*%s)=",
-    "from_numpy": rb"^[^#]*\b(?:Parameter|register_buffer)\(.*\b%s\b",
+    **dict.fromkeys(
+        ["from_numpy", "tensor", "as_tensor"], rb"^[^#]*\b(?:Parameter|register_buffer)\(.*\b%s\([A-Za-z_]"
+    ),
 }
 
 
