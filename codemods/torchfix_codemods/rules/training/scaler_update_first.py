@@ -44,7 +44,8 @@ def scaler_update_first(context: Context) -> Reports:
     ## Fix safety
 
     Safe: the program crashes as it is, and a disabled scaler ignores the call in either place. Unsafe
-    after `unscale_`, which makes the check itself. There is no fix where the step may be skipped.
+    after `unscale_` or another step, which make the check themselves. There is no fix where the step may be
+    skipped.
     """
     for run in training.runs(context.program):
         for update in run.of(Act.UPDATE):
@@ -62,6 +63,11 @@ def scaler_update_first(context: Context) -> Reports:
                 crashes = all(event.act is Act.BACKWARD for event in checked) and all(
                     syntax.is_fixed(found) for found in update.step.guards - steps[-1].step.guards
                 )
+                # A step of another optimizer has recorded its checks.
+                before = run.nearest(
+                    update, training.one_of(Act.STEP, Act.UPDATE), backward=True, repeat=False
+                )
+                crashes = crashes and not any(one.act is Act.STEP and one.scaler for one in before[0])
                 effect = (
                     'failing with "No inf checks were recorded"'
                     if crashes

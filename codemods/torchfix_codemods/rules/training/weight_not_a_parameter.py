@@ -83,7 +83,7 @@ def weight_not_a_parameter(context: Context) -> Reports:
                 seen.add(node)
                 keeps = Claim.shown(
                     found.differs.is_certain and syntax.contains(node, found.leaf), "it may be a leaf today"
-                )
+                ) & _is_always_given(context, built, given)
                 is_here = syntax.module_of(node) is module
                 yield Report(
                     node if is_here else built,
@@ -99,6 +99,15 @@ def weight_not_a_parameter(context: Context) -> Reports:
         for statement in statements:
             if isinstance(statement, ast.Assign) and statement.value not in seen:
                 yield from _in_model(context, statement)
+
+
+def _is_always_given(context: Context, built: ast.Call, given: ast.expr) -> Claim:
+    scope = syntax.scope_of(built)
+    is_chosen = any("__name__" not in test.text for test in syntax.guards(built))
+    is_chosen |= any(getattr(one, "ifs", None) for one in ast.walk(given))
+    is_idle = scope.is_function and scope.name not in ("__init__", "configure_optimizers")
+    is_idle = is_idle and not flows.callers_of(context.program, scope).frames
+    return Claim.shown(not (is_chosen or is_idle), "the program may run without that optimizer getting it")
 
 
 def _items(context: Context, found: flows.Values, depth: int = 3) -> Iterator[flows.Made]:
