@@ -52,7 +52,8 @@ def load_without_map_location(context: Context) -> Reports:
     ## Fix safety
 
     Safe: with a GPU nothing changes, so the CPU tensors of a checkpoint, such as a generator's state, stay
-    where they are. Unsafe in a project that also runs on another accelerator, such as `mps`.
+    where they are. Unsafe in a project that also runs on another accelerator, such as `mps`, and
+    before `CUDA_VISIBLE_DEVICES` is set.
     """
     for load in (*context.operations("loads"), *context.operations("loads-script")):
         if load.argument(context.program, "map_location").given is not Answer.NO:
@@ -73,7 +74,8 @@ def load_without_map_location(context: Context) -> Reports:
             Repair(
                 _TO_THE_CPU,
                 partial(_map_location, load.call),
-                keeps_results=Claim.shown(not others, f"it would no longer load to {' or '.join(others)}"),
+                keeps_results=Claim.shown(not others, f"it would no longer load to {' or '.join(others)}")
+                & _gpus_are_chosen(context, load.call),
             ),
             [(fallback, "the program can run on the CPU")] if fallback else [],
             because=Claim.likely(doubt) if is_meant else Claim.possible(doubt),
@@ -83,6 +85,18 @@ def load_without_map_location(context: Context) -> Reports:
         if seen and seen.has("loads") and seen.argument(context.program, "map_location").given is Answer.NO:
             repair = Repair(_TO_THE_CPU, partial(_map_location, seen.call), keeps_results=observed.ONLY_SEEN)
         yield Report.seen(fault, repair)
+
+
+def _gpus_are_chosen(context: Context, load: ast.Call) -> Claim:
+    """Asking for a GPU starts the driver, which reads the variable once."""
+    keys = (one.slice for one in context.module.all(ast.Subscript) if isinstance(one.ctx, ast.Store))
+    is_later = any(
+        syntax.literal(key, str) == "CUDA_VISIBLE_DEVICES"
+        and syntax.scope_of(key) is syntax.scope_of(load)
+        and syntax.position(key) > syntax.position(load)
+        for key in keys
+    )
+    return Claim.shown(not is_later, "`CUDA_VISIBLE_DEVICES` is set afterwards, and would come too late")
 
 
 def _has_twin(context: Context, load: Operation) -> bool:

@@ -39,6 +39,7 @@ from torchfix_codemods.syntax.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.syntax.nodes import (
     call_taking,
     is_discarded,
+    is_none,
     is_self,
     keyword,
     method_called_on,
@@ -215,7 +216,11 @@ def _is_library_collator(program: Program, value: Value) -> bool:
 
 def is_tensor(program: Program, batch: Batch) -> Claim:
     """Stacking makes one tensor of tensors, arrays and numbers."""
-    test = matches(kind=(Kind.TENSOR, Kind.ARRAY, Kind.NUMBER) if batch.loaders else Kind.TENSOR)
+    is_stacked = bool(batch.loaders) and not any(
+        loader.operand("collate_fn") or is_none(keyword(loader.call, "batch_size"))
+        for loader in batch.loaders
+    )
+    test = matches(kind=(Kind.TENSOR, Kind.ARRAY, Kind.NUMBER) if is_stacked else Kind.TENSOR)
     is_zipped = bool(batch.keys) and not any(loader.operand("collate_fn") for loader in batch.loaders)
     datasets = [one for source in batch.sources for one in datasets_of(program, *source)]
     if is_zipped and datasets and all(isinstance(one, Operation) for one in datasets):

@@ -8,15 +8,19 @@ from torchfix_codemods.claims import CERTAIN, Claim
 from torchfix_codemods.facts.asking import device_facts
 from torchfix_codemods.facts.cases import Kind
 from torchfix_codemods.facts.clashes import Contact
+from torchfix_codemods.facts.models import has_few_models, own_model_class
 from torchfix_codemods.facts.operations import operation_taking
+from torchfix_codemods.facts.provenance import ingredients
 from torchfix_codemods.subjects.device.choices import depends_on_device, destination
 from torchfix_codemods.subjects.device.detours import is_diverted
 from torchfix_codemods.subjects.device.handling import way_to
 from torchfix_codemods.subjects.device.journey import journey_of
 from torchfix_codemods.subjects.device.records import Clash, Journey, Verdict
+from torchfix_codemods.syntax.conditions import guards
 from torchfix_codemods.syntax.definitions import definitions
 from torchfix_codemods.syntax.index import last_name, scope_of
-from torchfix_codemods.tables.rows import Role
+from torchfix_codemods.syntax.paths import is_tested
+from torchfix_codemods.tables.rows import Role, named
 
 
 def clash_happens(program: Program, verdict: Verdict) -> Claim:
@@ -32,6 +36,12 @@ def _happens(program: Program, verdict: Verdict, journey: Journey, clash: Clash)
         return Claim.possible("a test of the device chooses the call")
     if verdict.obstacle and journey.fate.stores and not clash.is_at_home:
         return Claim.possible("its attribute may hold another tensor by then")
+    if _follows_by_test(program, clash):
+        return Claim.possible("what it meets is moved only under a test of the device")
+    if factory.name == "as_tensor" and any(
+        _is_taken_for_tensor(program, one) for one in factory.in_role(Role.DATA)
+    ):
+        return Claim.possible("nothing shows that it is given anything but a tensor, which stays where it is")
     if factory.has("converts") and any(
         _is_given_a_tensor(program, one) for one in factory.in_role(Role.DATA)
     ):
@@ -41,11 +51,30 @@ def _happens(program: Program, verdict: Verdict, journey: Journey, clash: Clash)
     return CERTAIN
 
 
-def _is_given_a_tensor(program: Program, data: ast.expr) -> bool:
-    is_given = (
-        any(isinstance(one, ast.arg) for one in definitions(data)) if isinstance(data, ast.Name) else False
+def _follows_by_test(program: Program, clash: Clash) -> bool:
+    """As the indices do after `if x.is_cuda: indices = indices.cuda()`."""
+    calls = (node for node, _ in ingredients(program, clash.partner, clash.meeting.frame))
+    moves = [one for one in calls if isinstance(one, ast.Call) and last_name(one.func) in named("move")]
+    return bool(moves) and all(
+        any(test.holds and last_name(test.test) == "is_cuda" for test in guards(move)) for move in moves
     )
-    return is_given and any(case.kind is Kind.TENSOR for case in device_facts(program, data).cases)
+
+
+def _is_taken_for_tensor(program: Program, data: ast.expr) -> bool:
+    """It is an argument of a model's method, in a project that shows the callers."""
+    if not (_is_argument(data) and own_model_class(program, data) and has_few_models(program)):
+        return False
+    cases = device_facts(program, data).cases
+    is_used_so = scope_of(data).name == "forward" or any(case.kind is Kind.TENSOR for case in cases)
+    return is_used_so and all(case.may_be_tensor for case in cases) and not is_tested(data)
+
+
+def _is_argument(data: ast.expr) -> bool:
+    return isinstance(data, ast.Name) and any(isinstance(one, ast.arg) for one in definitions(data))
+
+
+def _is_given_a_tensor(program: Program, data: ast.expr) -> bool:
+    return _is_argument(data) and any(case.kind is Kind.TENSOR for case in device_facts(program, data).cases)
 
 
 def fails_as_it_is(program: Program, verdict: Verdict) -> Claim:

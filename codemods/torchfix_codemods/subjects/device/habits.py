@@ -145,9 +145,8 @@ def is_transform(program: Program, function: Scope) -> bool:
     """The `__call__` of an object that the project builds, and leaves other code to call."""
     if function.name != "__call__" or function.owner is None or callers_of(program, function).frames:
         return False
-    return bool(instances(program, function.owner).calls) and not _is_convention(
-        program, function.module.path.parent
-    )
+    is_for_data = bool(instances(program, function.owner).calls) or imports_any(function, _MEDIA)
+    return is_for_data and not _is_convention(program, function.module.path.parent)
 
 
 def _is_exported(program: Program, function: Scope) -> bool:

@@ -1,6 +1,7 @@
 """Repeating a name of the program at another place, as code that gives a device."""
 
 import ast
+import re
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.callers import with_callers
@@ -8,7 +9,11 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED
 from torchfix_codemods.analysis.values import callees, is_target
 from torchfix_codemods.claims import Claim
+from torchfix_codemods.facts.asking import device_facts
+from torchfix_codemods.facts.cases import Where
 from torchfix_codemods.facts.models import has_few_models
+from torchfix_codemods.subjects.device.choices import depends_on_device, device_text
+from torchfix_codemods.syntax.conditions import guards
 from torchfix_codemods.syntax.definitions import defining_scope, reaching, stores
 from torchfix_codemods.syntax.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.syntax.nodes import (
@@ -53,6 +58,39 @@ def is_available(node: ast.expr, at: ast.expr) -> bool:
         return True
     here, there = reaching(root.id, at), reaching(root.id, node)
     return not here.open and here == there and (path == root.id or reaching(path, at) == reaching(path, node))
+
+
+def is_optional_at(move: ast.AST, at: ast.AST) -> bool:
+    """A test decides on the move, and has no say in `at`."""
+    tests = set(guards(move, early_exits=False)) - set(guards(at))
+    return any("__name__" not in test.text for test in tests)
+
+
+def is_used_on_any_machine(program: Program, at: ast.AST, code: str) -> Claim:
+    """A variable that holds "cuda" may be read only where there is a GPU, or be given "cpu" further down."""
+    module, scope = module_of(at), scope_of(at)
+    path = re.sub(r"""getattr\((\w+), ["'](\w+)["'], None\)""", r"\1.\2", code)
+    name = path.rpartition(".")[2]
+    if path == name:
+        nodes: list[ast.AST] = [node for one in module.scopes.values() for node in one.loads.get(name, ())]
+        nodes += [node for one in module.scopes.values() for node in one.bindings.get(name, ())]
+    else:
+        nodes = [node for node in module.attributes.get(name, ()) if path_of(node) == path]
+    for store in (one for one in nodes if is_target(one) and isinstance(parent(one), ast.Assign)):
+        is_later = scope_of(store) is scope and position(store) > position(at)
+        is_elsewhere = name in scope_of(store).shared_names and scope_of(store) is not scope
+        if (is_later or is_elsewhere) and device_text(getattr(parent(store), "value", None)) == "cpu":
+            return Claim.possible(f"`{path}` falls back to the CPU only later")
+    reads = [
+        one for one in nodes if isinstance(one, ast.expr) and not is_target(one) and scope_of(one) is scope
+    ]
+    is_optional = bool(reads) and all(
+        is_optional_at(one, at) and depends_on_device(program, one) for one in reads
+    )
+    is_fixed = is_optional and not any(
+        case.device.where is Where.CPU for case in device_facts(program, reads[0]).cases
+    )
+    return Claim.shown(not is_fixed, f"`{path}` is used only where there is a GPU")
 
 
 def is_set_later(program: Program, at: ast.AST, code: str) -> bool:

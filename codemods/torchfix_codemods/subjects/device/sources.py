@@ -18,7 +18,15 @@ from torchfix_codemods.facts.models import is_lightning, own_model_class
 from torchfix_codemods.facts.operations import Spelling, operation_taking
 from torchfix_codemods.subjects.device.choices import destination
 from torchfix_codemods.subjects.device.model_sources import ModelSources
-from torchfix_codemods.subjects.device.naming import Source, code_of, is_available, is_set_later, quoted
+from torchfix_codemods.subjects.device.naming import (
+    Source,
+    code_of,
+    is_available,
+    is_optional_at,
+    is_set_later,
+    is_used_on_any_machine,
+    quoted,
+)
 from torchfix_codemods.subjects.device.partners import is_placed
 from torchfix_codemods.subjects.models.compilers import is_not_compiled
 from torchfix_codemods.subjects.models.weights import (
@@ -26,7 +34,7 @@ from torchfix_codemods.subjects.models.weights import (
     moves_as_one,
 )
 from torchfix_codemods.syntax.definitions import defining_scope, definitions, reaching, reads
-from torchfix_codemods.syntax.index import last_name, parent, scope_of
+from torchfix_codemods.syntax.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.syntax.nodes import (
     contains,
     is_self,
@@ -72,6 +80,7 @@ def device_at(
             continue
         if is_set_later(program, at, source.code):
             continue
+        source = source._replace(claim=source.claim & is_used_on_any_machine(program, at, source.code))
         if source.claim.is_certain or source.claim.risk:
             return source
         if not source.claim.is_false and (
@@ -87,7 +96,13 @@ def named_gpu(program: Program, at: ast.AST, meetings: Sequence[Meeting]) -> Sou
     if not all(case.device.where is Where.GPU for cases in found for case in cases):
         return None
     has_choice = any(program.project.matching(word, pattern) for word, pattern in _OTHER_DEVICES.items())
-    return Source(quoted(at, "cuda"), Claim.shown(not has_choice, "the project also uses other devices"))
+    modules = {module_of(at), *(module_of(one.partner) for one in meetings)}
+    moves = [call for module in modules for call in module.calls.get("cuda", ())]
+    is_optional = any(is_optional_at(move, at) for move in moves)
+    return Source(
+        quoted(at, "cuda"),
+        Claim.shown(not (has_choice or is_optional), "the project also uses other devices"),
+    )
 
 
 class _Search:

@@ -11,7 +11,7 @@ from torchfix_codemods.analysis.model import Class, Frame, Instance, Made, Value
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.search import NAMES_DEVICE, unit_tests
 from torchfix_codemods.analysis.uses import Use, follow
-from torchfix_codemods.analysis.values import bound_to, callees, objects_of, unwrapped, values_of
+from torchfix_codemods.analysis.values import bound_to, callees, objects_of, unwrapped
 from torchfix_codemods.claims import Claim
 from torchfix_codemods.facts.asking import device_facts
 from torchfix_codemods.facts.cases import Kind, Where
@@ -304,7 +304,7 @@ def _may_be_in_model(program: Program, store: ast.Attribute) -> bool:
 
 def runs_on_cpu(program: Program, call: ast.Call) -> bool:
     """It calls a model that nothing moves with nothing but CPU tensors, as a smoke test does."""
-    match values_of(program, call.func, None):
+    match objects_of(program, call.func, None):
         case [Instance(call=ast.Call() as built) as model] if is_model(program, model):
             pass
         case _:
@@ -313,5 +313,6 @@ def runs_on_cpu(program: Program, call: ast.Call) -> bool:
     if any(case.device.where is not Where.CPU and case.kind not in _PLAIN for case in given):
         return False
     trail = follow(program, built, None, True)
-    is_moved = any(may_place(program, use) or needed_on_gpu(program, use) for use in trail.uses)
+    earlier = (use for use in trail.uses if Life(built, trail).may_precede(use, Use(call.func, None)))
+    is_moved = any(may_place(program, use) or needed_on_gpu(program, use) for use in earlier)
     return not (trail.escapes or trail.stores or is_moved or places_itself(program, model))
