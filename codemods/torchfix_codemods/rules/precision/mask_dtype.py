@@ -69,7 +69,7 @@ def mask_dtype(context: Context) -> Reports:
     | float | `mask.to(q.dtype)` | safe |
     | perhaps None or bool | the cast under a guard: a bool mask cast to float masks nothing | safe |
     | filled with -1e9, `finfo.min` or the unknown | cast and clamp: -inf makes full rows NaN | unsafe |
-    | a bias from positions, weights or random numbers | the cast, which rounds it | unsafe |
+    | a bias that grows with the position, not the distance | the cast, which rounds it | unsafe |
     | 0 and 1, into SDPA | `.bool()` | unsafe |
     | integers with a negative fill | the cast | unsafe |
     | integers, into a layer | none: True means attend in SDPA and ignore in the layers | |
@@ -140,7 +140,7 @@ def _cast(
         return "query, key and value are all expressions; name one, and cast the mask to its dtype"
     fits = precision.fills_fit_half(context.program, mask)
     description = f"cast it to `{brief(query)}.dtype`" + ("" if fits.is_certain else " and clamp it")
-    keeps &= fits & precision.survives_rounding(context.program, attention, mask)
+    keeps &= fits & precision.survives_rounding(context.program, mask)
     return Repair(description, partial(_cast_edits, context, mask, query, fits), keeps_results=keeps)
 
 

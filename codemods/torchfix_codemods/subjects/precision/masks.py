@@ -8,6 +8,7 @@ from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.claims import CERTAIN, Claim
 from torchfix_codemods.facts.asking import Facts, facts_of
 from torchfix_codemods.facts.cases import INSIDE, About, Case, Cases, Holds, Kind
+from torchfix_codemods.facts.fate import derived, fate_of
 from torchfix_codemods.facts.numbers import number_of
 from torchfix_codemods.facts.operations import operation_at
 from torchfix_codemods.facts.provenance import ingredients
@@ -89,29 +90,21 @@ def fills_fit_half(program: Program, mask: Mask) -> Claim:
     return found
 
 
-def survives_rounding(program: Program, attention: Attention, mask: Mask) -> Claim:
-    """The CPU's fused kernel adds a float32 mask as it is, so a bias of many numbers works there."""
-    operation = attention.operation
-    if (
-        operation.layers
-        and operation.operand("need_weights") is None
-        and operation.name == "MultiheadAttention"
-    ):
+def survives_rounding(program: Program, mask: Mask) -> Claim:
+    """Half precision cannot tell far positions apart. Distances are small wherever they leave any weight."""
+    nodes = [node for node, _ in ingredients(program, mask.node, None)]
+    if any(isinstance(getattr(node, "op", None), ast.Sub) for node in nodes):
         return CERTAIN
-    for node, frame in ingredients(program, mask.node, None):
-        step = operation_at(program, node, frame) if isinstance(node, ast.Call) else None
-        is_range = step is not None and step.has("factory") and step.row.rank == "1"
-        fill = _fill_value(program, node, frame) if step else None
-        is_fraction = fill is not None and 0 < (number_of(program, fill) or 0) % 0.25 < 1
-        if step and (is_range or is_fraction or step.has("random", "weights")) and not _is_compared(node):
-            return Claim.possible(
-                f"the numbers of `{step.brief}` would be rounded, and work on a CPU as they are"
-            )
+    for call in (one for one in nodes if isinstance(one, ast.Call) and last_name(one.func) == "arange"):
+        is_compared = any(isinstance(one, ast.Compare) for one in ancestors(call))
+        if not is_compared and _is_scaled(program, call):
+            return Claim.possible(f"the positions from `{brief(call)}` would be rounded")
     return CERTAIN
 
 
-def _is_compared(node: ast.AST) -> bool:
-    return any(isinstance(one, ast.Compare) for one in ancestors(node))
+def _is_scaled(program: Program, positions: ast.Call) -> bool:
+    arrivals = fate_of(program, positions, None, derived).arrivals
+    return any(one.operation and one.operation.name in ("*", "mul") for one in arrivals)
 
 
 def _fill_value(program: Program, node: ast.AST, frame: Frame | None) -> ast.expr | None:
