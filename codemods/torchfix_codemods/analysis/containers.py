@@ -269,6 +269,8 @@ def lookup(call: ast.Call, frame: Frame | None) -> list[Entry] | None:
     key: Key
     if name in ("get", "pop") and call.args and (text := literal(call.args[0], str)):
         whole, key, defaults = receiver_of(call), text, call.args[1:]
+    elif name == "get" and len(call.args) == 2 and not (call.keywords or is_self(receiver_of(call))):
+        whole, key, defaults = receiver_of(call), key_of(call.args[0]), call.args[1:]
     elif name == "getattr" and len(call.args) > 1 and (text := literal(call.args[1], str)):
         whole, key, defaults = call.args[0], Field(text), call.args[2:]
     elif name == "next" and call.args and isinstance(call.func, ast.Name):

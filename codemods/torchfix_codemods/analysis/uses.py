@@ -190,6 +190,8 @@ class _Follower:
                     self.reach(holder, frame, keys)
             case ast.BinOp(op=ast.Add() | ast.Mult()):
                 self.reach(holder, frame, (None, *keys[1:]))
+            case ast.Call(func=ast.Name(id="next")) if node in holder.args[:1]:
+                self.reach(holder, frame, keys[1:])
             case ast.Call() if last_name(holder.func) in (*containers.COPIES, "enumerate", "zip"):
                 side = {"enumerate": 1, "zip": holder.args.index(node) if node in holder.args else None}
                 name = last_name(holder.func)
@@ -308,7 +310,9 @@ class _Follower:
             entered = [self.receive(use, callee) for callee in callees if values.can_enter(callee)]
             return len(entered) == len(callees) and all(entered)
         container = receiver_of(call)
-        if container is not None and name in containers.ADDERS - {"add"} and node in call.args[-1:]:
+        if any(entry.node is node and not entry.keys for entry in containers.lookup(call, frame) or ()):
+            self.reach(call, frame, keys)
+        elif container is not None and name in containers.ADDERS - {"add"} and node in call.args[-1:]:
             self.put(container, use, None)
         elif container is not None and name == "extend" and keys:
             self.put(container, use._replace(keys=keys[1:]), None)

@@ -62,8 +62,10 @@ class Meeting(NamedTuple):
         return outermost_caller(self.partner, self.frame)
 
     def starts_at(self, node: ast.AST) -> bool:
-        """It is in the node's function, or in one which that calls."""
-        return self.start is scope_of(node)
+        """It is in the node's function, or in one which that calls or defines."""
+        return scope_of(node) is self.start or (
+            scope_of(node).is_function and scope_of(node) is self.start.outer
+        )
 
 
 @query(())

@@ -160,7 +160,10 @@ def fate_of(program: Program, start: ast.expr, frame: Frame | None, carries: Car
             if arrival.operation is not None:
                 if carries(program, arrival):
                     result = arrival.operation.node
-                    derive(result.target if isinstance(result, ast.AugAssign) else result, use.frame)  # type: ignore[arg-type]
+                    if isinstance(result, ast.Subscript) and result is _updated_by(parent(result)):
+                        trails.append(Trail((Use(result, use.frame),), (), (), True))
+                    else:
+                        derive(_updated_by(result) or result, use.frame)  # type: ignore[arg-type]
             elif isinstance(holder, ast.For | ast.comprehension) and holder.iter is use.node:
                 derive(holder.target, use.frame)
             elif isinstance(holder, ast.Attribute) and not use.keys and not method_called_on(use.node):
@@ -175,6 +178,11 @@ def fate_of(program: Program, start: ast.expr, frame: Frame | None, carries: Car
         tuple(node for trail in trails for node in trail.stores),
         len(arrivals) < _MAX_ARRIVALS and all(trail.complete for trail in trails),
     )
+
+
+def _updated_by(step: ast.AST) -> ast.expr | None:
+    """The `x[i]` of `x[i] += y`, which is read as well as written."""
+    return step.target if isinstance(step, ast.AugAssign) else None
 
 
 def _item_in_step(call: ast.Call, node: ast.expr) -> ast.expr | None:

@@ -30,6 +30,7 @@ class Phase(Enum):
     SETUP = auto()  # construction and data loading, which belong on the CPU
     COMPUTE = auto()
     BOTH = auto()
+    SETUP_AND_MORE = auto()  # it also has callers of which that is unknown
     UNKNOWN = auto()
 
 
@@ -147,11 +148,18 @@ def phase(program: Program, function: Scope) -> Phase | None:
         return Phase.COMPUTE
     around = [outermost_function(site.call) for site in callers_of(program, function).frames if site.call]
     found = {phase(program, caller) if caller else Phase.UNKNOWN for caller in around} - {None}
-    if Phase.BOTH in found or {Phase.SETUP, Phase.COMPUTE} <= found:
-        return Phase.BOTH
-    if found & {Phase.SETUP, Phase.COMPUTE}:
-        return Phase.SETUP if Phase.SETUP in found else Phase.COMPUTE
+    if found & {Phase.SETUP, Phase.SETUP_AND_MORE, Phase.BOTH}:
+        if found & {Phase.COMPUTE, Phase.BOTH}:
+            return Phase.BOTH
+        return Phase.SETUP if found == {Phase.SETUP} else Phase.SETUP_AND_MORE
+    if Phase.COMPUTE in found:
+        return Phase.COMPUTE
     return Phase.COMPUTE if cls is not None and is_lightning(program, cls) else Phase.UNKNOWN
+
+
+def phase_at(program: Program, node: ast.AST) -> Phase | None:
+    function = outermost_function(node)
+    return phase(program, function) if function else Phase.UNKNOWN
 
 
 def is_setup_method(function: Scope) -> bool:

@@ -4,12 +4,14 @@ import ast
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from torchfix_codemods.analysis.model import call_of
 from torchfix_codemods.analysis.program import Program
 from torchfix_codemods.analysis.project import Project
 from torchfix_codemods.analysis.search import calls_named
+from torchfix_codemods.analysis.values import values_of
 from torchfix_codemods.claims import CERTAIN, Claim
 from torchfix_codemods.facts.names import calls
-from torchfix_codemods.syntax.index import Module, last_name
+from torchfix_codemods.syntax.index import last_name
 from torchfix_codemods.syntax.nodes import arguments_of
 
 # Only code before a `#` counts.
@@ -33,43 +35,49 @@ def _remembered(program: Program, name: str, find: Callable[[Program], bool]) ->
     return program.project.fact(name, lambda: find(program))
 
 
-def _has_call(
+def _with_call(
     program: Program, name: str, wanted: Callable[[Program, ast.Call], bool], paths: list[Path]
-) -> bool:
+) -> Iterator[Path]:
     project = program.project
-    modules: list[Module] = [
-        m for path in paths if not project.is_test_file(path) and (m := project.module(path))
-    ]
-    return any(
-        wanted(Program(project, module, program.library), call)
-        for module in modules
-        for call in calls_named(module, [name])
-    )
+    for module in filter(None, (project.module(path) for path in paths if not project.is_test_file(path))):
+        if any(
+            wanted(Program(project, module, program.library), call) for call in calls_named(module, [name])
+        ):
+            yield module.path
 
 
 def uses_apex_amp(program: Program) -> bool:
     def find(program: Program) -> bool:
         both = set(program.project.mentioning("apex"))
         paths = [path for path in program.project.mentioning("initialize") if path in both] if both else []
-        return _has_call(program, "initialize", lambda seen, call: calls(seen, call, "apex."), paths)
+        return any(_with_call(program, "initialize", lambda seen, call: calls(seen, call, "apex."), paths))
 
     return _remembered(program, "apex", find)
 
 
 def sets_default_device(program: Program) -> bool:
     """Factories then need no `device=`."""
+    return bool(default_device_setters(program))
 
-    def moves(_: Program, call: ast.Call) -> bool:
+
+def default_device_setters(program: Program) -> tuple[Path, ...]:
+    """The files that choose a default device. To put back one that was saved is no choice."""
+
+    def moves(seen: Program, call: ast.Call) -> bool:
         given = " ".join(map(ast.unparse, arguments_of(call)))
         if last_name(call.func) == "set_default_tensor_type":
             return "cuda" in given
-        return given.strip("'") not in ("cpu", "None", "meta")
+        sources = [call_of(value) for node in arguments_of(call) for value in values_of(seen, node, None)]
+        is_saved = sources and all(one and last_name(one.func) == "get_default_device" for one in sources)
+        return not is_saved and given.strip("'") not in ("cpu", "None", "meta")
 
-    def find(program: Program) -> bool:
-        names = ("set_default_device", "set_default_tensor_type")
-        return any(_has_call(program, name, moves, program.project.mentioning(name)) for name in names)
+    def find() -> tuple[Path, ...]:
+        names, project = ("set_default_device", "set_default_tensor_type"), program.project
+        return tuple(
+            path for name in names for path in _with_call(program, name, moves, project.mentioning(name))
+        )
 
-    return _remembered(program, "default device", find)
+    return program.project.fact("default device", find)
 
 
 def collectives_need_device(program: Program) -> Claim:

@@ -67,10 +67,14 @@ def factory_device(context: Context) -> Reports:
 
     Where the source does not show a partner's device, the code around it decides: a model's methods,
     optimizers, metrics, and files and packages that make other tensors with `device=x.device`, are taken to
-    work on any device. Without a partner, these are reported: a result that ignores its function's device
-    parameter, a tensor that takes a device tensor's dtype and goes to unseen code, and a parameter or buffer
-    that is made during a forward pass. So is a blank tensor that an extension or a Triton kernel is to fill
-    from device tensors.
+    work on any device. Without a partner, these are reported as likely:
+
+    - a result that ignores its function's device parameter, or the device of the function's other tensors;
+    - a tensor that takes a device tensor's dtype, and goes to unseen code or is filled from the device;
+    - in code that asks for devices, an input of unseen code in `**inputs`, and a total to which `+=` adds
+      what unseen code computes;
+    - a parameter or buffer that is made during a forward pass;
+    - a blank tensor that an extension or a Triton kernel is to fill from device tensors.
 
     `torch.Tensor(...)`, `from_numpy`, `.type(torch.FloatTensor)`, a sample of a distribution of plain numbers
     such as `Normal(0, 1)`, and factories with a `generator=` take no such `device=`, and get `.to(device)`.
@@ -78,8 +82,9 @@ def factory_device(context: Context) -> Reports:
     These are left alone: tensors that are moved later, pinned, used only as indices or as the `lengths` of a
     packed sequence, or that end in NumPy; code in a model's `__init__` and in data hooks; random tensors that
     work today, whose stream would change; placeholders such as `torch.empty(0)`, unless they are
-    concatenated; unit tests; projects that set a default device. Outside Lightning so are 0-dim tensors,
-    which are legal operands on the CPU, except as the target of `+=`, in `stack` or in a collective.
+    concatenated; unit tests; projects that set a default device, unless only code outside a package does and
+    the package places its own tensors. Outside Lightning so are 0-dim tensors, which are legal operands on
+    the CPU, except as the target of `+=`, in `stack` or in a collective.
     A training script whose files name no device runs on the CPU, and is reported only with `--aggressive`.
 
     ## Fix safety

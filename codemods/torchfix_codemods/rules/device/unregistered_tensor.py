@@ -106,8 +106,10 @@ def _gets_items(program: Program, module: syntax.Module, attribute: str) -> bool
 
 
 def _is_replaced(context: Context, cls: syntax.Scope, store: ast.Attribute) -> bool:
-    """A placeholder or a cache, which other methods rebuild."""
+    """A placeholder or a cache, which other methods rebuild; or the class decides what is stored."""
     program = context.program
+    if any("__setattr__" in one.bindings for one in flows.lineage(program, cls)):
+        return True
     if _gets_items(program, cls.module, store.attr):
         return True
     tables = (flows.own_attributes(member, program.library.setters) for member in flows.family(program, cls))

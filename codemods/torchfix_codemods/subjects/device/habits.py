@@ -14,6 +14,7 @@ from torchfix_codemods.facts.models import Phase, is_model_class, is_setup_metho
 from torchfix_codemods.facts.names import calls, derives_from
 from torchfix_codemods.facts.operations import Operation, operation_at, operation_taking
 from torchfix_codemods.subjects.device.choices import destination
+from torchfix_codemods.subjects.settings import default_device_setters
 from torchfix_codemods.syntax.index import Scope, last_name, parent, scope_of
 from torchfix_codemods.tables.rows import named
 
@@ -55,13 +56,34 @@ def expects_any_device(program: Program, function: Scope) -> bool:
 
 
 def is_in_such_a_package(program: Program, function: Scope) -> bool:
-    """It works on tensors alone, in a package of which some file follows the device of a tensor."""
-    project, folder = program.project, function.module.path.parent
-    if not function.is_function or _handles_host_data(program, function) or _is_in_dataset(program, function):
+    """It works on tensors, or fetches them for NumPy, in a package that follows the device of a tensor."""
+    if not function.is_function or _is_in_dataset(program, function):
         return False
-    packages = list(takewhile(lambda one: project.has(one / "__init__.py"), (folder, *folder.parents)))
-    followers = project.matching("device", _FOLLOWS_A_TENSOR) if packages else ()
-    return any(path.is_relative_to(packages[-1]) for path in followers)
+    fetches = any(last_name(call.func) == "cpu" for call in function.calls)
+    if not fetches and _handles_host_data(program, function):
+        return False
+    return bool(_followers_in_package(program, function.module.path))
+
+
+def _package_of(program: Program, path: Path) -> Path | None:
+    """The outermost."""
+    return [None, *takewhile(lambda one: program.project.has(one / "__init__.py"), path.parents)][-1]
+
+
+def _followers_in_package(program: Program, path: Path) -> list[Path]:
+    if (package := _package_of(program, path)) is None:
+        return []
+    return [
+        one for one in program.project.matching("device", _FOLLOWS_A_TENSOR) if one.is_relative_to(package)
+    ]
+
+
+def relies_on_default_device(program: Program) -> bool:
+    """The project sets one. A package that places its own tensors does not rely on code outside it."""
+    setters, path = default_device_setters(program), program.checked.path
+    if any(path.is_relative_to(_package_of(program, one) or one.parent) for one in setters):
+        return True
+    return bool(setters) and len(_followers_in_package(program, path)) < _CONVENTION
 
 
 def serves_a_model(program: Program, function: Scope) -> bool:
@@ -100,7 +122,7 @@ def _is_in_dataset(program: Program, function: Scope) -> bool:
 def _handles_host_data(program: Program, function: Scope) -> bool:
     found = filter(None, (operation_at(program, call) for call in function.calls))
     is_for_images = imports_any(function, _MEDIA) and not _has_followers(program, function)
-    return is_for_images or any(map(_handles_arrays, found))
+    return is_for_images or any(_handles_arrays(program, one) for one in found)
 
 
 def _has_followers(program: Program, scope: Scope) -> bool:
@@ -157,7 +179,12 @@ def _is_exported(program: Program, function: Scope) -> bool:
     return folder / "__init__.py" in project.mentioning(function.name) and _is_convention(program, folder)
 
 
-def _handles_arrays(operation: Operation) -> bool:
+def _handles_arrays(program: Program, operation: Operation) -> bool:
+    """`np.sqrt(2)` only computes a number."""
+    if operation.row.result == "host" and operation.dotted.rpartition(".")[0] == "numpy":
+        given = [case for node in operation.positional for case in device_facts(program, node).local]
+        if given and all(case.kind is Kind.NUMBER for case in given):
+            return False
     return operation.row.result in ("array", "host") or operation.name == "from_numpy"
 
 

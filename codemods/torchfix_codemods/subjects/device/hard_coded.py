@@ -20,6 +20,7 @@ from torchfix_codemods.facts.models import (
     is_setup_method,
     outermost_function,
     own_model_class,
+    phase_at,
 )
 from torchfix_codemods.facts.operations import Operation, operation_at, operation_taking
 from torchfix_codemods.subjects.device.choices import (
@@ -30,7 +31,6 @@ from torchfix_codemods.subjects.device.choices import (
     spans_devices,
 )
 from torchfix_codemods.subjects.device.partners import is_on_gpu
-from torchfix_codemods.subjects.device.verdict import phase_at
 from torchfix_codemods.syntax.index import Scope, last_name
 from torchfix_codemods.syntax.nodes import arguments_of, is_none, receiver_of
 from torchfix_codemods.tables.rows import named

@@ -15,10 +15,16 @@ from torchfix_codemods.facts.models import is_lightning, own_model_class
 from torchfix_codemods.facts.names import called
 from torchfix_codemods.facts.operations import Operation, operation_taking, scatters
 from torchfix_codemods.facts.walk import Walk
+from torchfix_codemods.subjects.device.carriers import (
+    same_values,
+    until_batch_clashes,
+    until_it_clashes,
+    while_alone,
+)
 from torchfix_codemods.subjects.device.choices import depends_on_device
 from torchfix_codemods.subjects.device.habits import expects_any_device, is_transform
 from torchfix_codemods.subjects.device.partners import at_first_sight, calls_held_object, is_on_gpu, is_placed
-from torchfix_codemods.subjects.device.records import Clash, Journey, Origin
+from torchfix_codemods.subjects.device.records import SHAPED, Clash, Journey, Origin
 from torchfix_codemods.subjects.device.unmoved import runs_on_cpu
 from torchfix_codemods.syntax.conditions import guards
 from torchfix_codemods.syntax.definitions import definitions
@@ -26,43 +32,6 @@ from torchfix_codemods.syntax.index import last_name, parent, scope_of
 from torchfix_codemods.syntax.nodes import is_self, keyword, path_of
 from torchfix_codemods.syntax.paths import is_tested
 from torchfix_codemods.tables.rows import Role
-
-
-def _until_it_clashes(program: Program, arrival: Arrival) -> bool:
-    """What follows a clash never ran. If a meeting is none, the result is wherever the partner is."""
-    meetings = meetings_at(program, arrival) if same_device(program, arrival) else None
-    partners = (device_facts(program, one.partner, one.frame).local for one in meetings or ())
-    return meetings is not None and not any(
-        any(case.kind in (Kind.TENSOR, Kind.SHAPED, Kind.MODULE) for case in cases)
-        and not any(case.device.is_by_default for case in cases)
-        for cases in partners
-    )
-
-
-def _until_batch_clashes(program: Program, arrival: Arrival) -> bool:
-    """A batch that is mixed with a tensor from anywhere either fails there, or is still on the CPU."""
-    if _until_it_clashes(program, arrival):
-        return True
-    if not same_device(program, arrival) or arrival.has("loss", "comparison"):
-        return False
-    partners = (device_facts(program, one.partner, one.frame).local for one in meetings_at(program, arrival))
-    return not any(
-        case.device.is_accelerator or case.kind is Kind.MODULE for cases in partners for case in cases
-    )
-
-
-def _while_alone(program: Program, arrival: Arrival) -> bool:
-    """A scalar that meets anything but numbers and other new tensors takes its device."""
-    return same_device(program, arrival) and all(
-        case.kind is Kind.NUMBER or case.device.is_by_default
-        for meeting in meetings_at(program, arrival)
-        for case in device_facts(program, meeting.partner, meeting.frame).local
-    )
-
-
-def _same_values(program: Program, arrival: Arrival) -> bool:
-    is_elementwise = arrival.operation is not None and arrival.operation.row.rank == "greatest"
-    return (is_elementwise or arrival.has("same-values", "cast")) and same_device(program, arrival)
 
 
 def has_axes(program: Program, factory: Operation) -> bool:
@@ -81,7 +50,7 @@ def _is_combined(program: Program, factory: Operation) -> bool:
         case.more for case in device_facts(program, factory.node).local
     ):
         return True
-    arrivals = fate_of(program, factory.call, None, _while_alone).arrivals
+    arrivals = fate_of(program, factory.call, None, while_alone).arrivals
     return any(meetings_at(program, arrival) for arrival in arrivals)
 
 
@@ -93,8 +62,8 @@ def journey_of(program: Program, factory: Operation) -> Journey:
 
 @query()
 def journey_from(program: Program, origin: Origin) -> Journey:
-    carries = _until_batch_clashes if origin.is_batch else _until_it_clashes
-    found = Journey(fate_of(program, origin.node, None, carries if origin.has_axes else _while_alone))
+    carries = until_batch_clashes if origin.is_batch else until_it_clashes
+    found = Journey(fate_of(program, origin.node, None, carries if origin.has_axes else while_alone))
     if not found.fate.complete:
         found.doubts.append(origin.node)
     for arrival in found.fate.arrivals:
@@ -159,6 +128,8 @@ def _note_use(program: Program, found: Journey, arrival: Arrival) -> None:
         ]
         if all(map(_is_kept_on_cpu, indexed)):
             found.host_uses.append(operation.node)
+    elif operation.has("like") and role is Role.ANY:
+        return
     elif operation.has("registers") or (operation.in_role(Role.DEVICE) and role in (Role.DATA, Role.ANY)):
         found.movers.add(scope)
     elif operation.has("move") and operation.row.device != "cpu":
@@ -170,7 +141,7 @@ def _note_use(program: Program, found: Journey, arrival: Arrival) -> None:
     elif operation.name == "[]=" and arrival.node is operation.input:
         if isinstance(store := parent(operation.node), ast.Assign):
             stored = device_facts(program, store.value, arrival.frame).local
-            found.is_filled |= any(case.kind is Kind.TENSOR and case.device.is_accelerator for case in stored)
+            found.is_filled |= any(case.kind in SHAPED and case.device.is_accelerator for case in stored)
     elif role is Role.DATA and operation.has("like"):
         found.movers.add(scope)
 
@@ -215,7 +186,7 @@ def _note_meetings(
     bindings = definitions(arrival.node) if isinstance(arrival.node, ast.Name) else (arrival.node,)
     may_be_scalar &= not (origin.has_axes and origin.node in bindings)
     if may_be_scalar and origin.is_batch:
-        may_be_scalar = arrival not in fate_of(program, origin.node, None, _same_values).arrivals
+        may_be_scalar = arrival not in fate_of(program, origin.node, None, same_values).arrivals
     if may_be_scalar and origin.has_axes and any(case.rank is None for case in own):
         is_suspect = any(at_first_sight(program, one).is_probable for one in meetings)
         may_be_scalar = not (is_suspect and _keeps_axes(program, arrival, origin))
@@ -271,12 +242,15 @@ def _keeps_axes(program: Program, arrival: Arrival, origin: Origin) -> bool:
 
 
 def _is_at_home(program: Program, meeting: Meeting, origin: Origin) -> bool:
-    """The partner is in the origin's function, or is an argument of it that was handed down."""
-    if scope_of(meeting.partner) is scope_of(origin.node):
-        return True
+    """The partner is in the origin's function. Or that calls it, with its arguments or on any device."""
+    home = scope_of(origin.node)
+    if scope_of(meeting.partner) is home or not meeting.starts_at(origin.node):
+        return scope_of(meeting.partner) is home
     cases = device_facts(program, meeting.partner, meeting.frame).local
-    tensors = (case for case in cases if case.may_be_tensor)
-    return meeting.starts_at(origin.node) and all(case.device.where is Where.GIVEN for case in tensors)
+    is_given = all(case.device.where is Where.GIVEN for case in cases if case.may_be_tensor)
+    # Whoever calls a model from outside knows where it is, and that may be the CPU.
+    enters_model = own_model_class(program, meeting.partner) and not own_model_class(program, origin.node)
+    return is_given or (not enters_model and expects_any_device(program, home))
 
 
 def _is_itself(meeting: Meeting, claim: Claim) -> bool:

@@ -41,7 +41,10 @@ from torchfix_codemods.syntax.nodes import (
 from torchfix_codemods.tables.rows import named
 
 _NO = Claim.of(False)
-_KERNELS = ("torch.linalg.", "torch.special.", "torch.sparse", "torch.nn.functional.", "torchvision.ops.")
+_KERNELS = (
+    *("torch.linalg.", "torch.special.", "torch.sparse", "torch.nn.functional.", "torchvision.ops."),
+    *("torchaudio.functional.", "torchmetrics.functional.", "torch_scatter.", "opt_einsum."),
+)
 _ARRAYS = ("numpy", "pandas", "scipy")
 
 
@@ -116,8 +119,8 @@ def _by_its_company(program: Program, meeting: Meeting, cases: list[Case]) -> Cl
     if is_index or any(case.device.where is Where.CPU for case in placed):
         return _NO
     is_given = any(case.device.where is Where.GIVEN for case in device_facts(program, meeting.partner).local)
-    is_argument = is_given and meeting.contact is Contact.TENSOR
-    if not (expects_any_device(program, scope) or (is_argument and is_in_such_a_package(program, scope))):
+    is_expected = any(expects_any_device(program, one) for one in (scope, meeting.start))
+    if not (is_expected or (is_given and is_in_such_a_package(program, scope))):
         return _NO
     if not (is_given or places_its_tensors(program, scope)) and _is_made_here(program, meeting.partner):
         return _NO
@@ -250,7 +253,8 @@ def _needs_one_device(program: Program, meeting: Meeting) -> bool:
     names = called(program, call, meeting.frame)
     if any(name.startswith(_KERNELS) for name in names) or last_name(call.func) in named("runs-model"):
         return True
-    if is_filled_by_kernel(program, meeting.arrival):
+    is_launch = isinstance(call.func, ast.Subscript) and imports_any(scope_of(call), ["triton"])
+    if is_launch or is_filled_by_kernel(program, meeting.arrival):
         return True
     # The lengths of a packed sequence go beside it, and have to stay on the CPU.
     if has_few_models(program) and program.project.matching("pack_padded_sequence", IS_CALLED):

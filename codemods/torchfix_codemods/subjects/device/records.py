@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from torchfix_codemods.claims import CERTAIN, Claim
+from torchfix_codemods.facts.activations import outermost_caller
+from torchfix_codemods.facts.cases import Kind
 from torchfix_codemods.facts.clashes import Contact, Meeting
 from torchfix_codemods.facts.fate import Fate
 from torchfix_codemods.facts.operations import Operation
 from torchfix_codemods.subjects.device.naming import Source
 from torchfix_codemods.syntax.index import Scope
+
+# No array is on a device, so whatever has a shape there is a tensor.
+SHAPED = (Kind.TENSOR, Kind.SHAPED)
 
 
 class Origin(NamedTuple):
@@ -79,9 +84,15 @@ class Journey:
         found = [
             one
             for one in found
-            if one.claim.is_certain or not self.is_moved or (one.is_at_home and self.is_moved_too_late)
+            if one.claim.is_certain or not self.is_moved or (self.is_moved_too_late and self._is_apart(one))
         ]
         return sorted(found, key=lambda one: one.contact in (Contact.BESIDE, Contact.STORE))
+
+    def _is_apart(self, clash: Clash) -> bool:
+        """It comes before any move, or in another caller than those that move the result."""
+        is_returned = not (self.fate.stores or self.is_chosen or self.is_followed)
+        moves = (outermost_caller(one.node, one.frame) for one in self.fate.reaching("move"))
+        return clash.is_at_home or (is_returned and clash.meeting.start not in {*self.movers, *moves})
 
 
 class Verdict(NamedTuple):

@@ -2,15 +2,13 @@
 
 import ast
 
-from torchfix_codemods.analysis.parameters import named_parameters
 from torchfix_codemods.analysis.program import Program, query
-from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED, calls_named, default_spellings, unit_tests
+from torchfix_codemods.analysis.search import calls_named, default_spellings, unit_tests
 from torchfix_codemods.claims import CERTAIN, Claim
 from torchfix_codemods.facts.asking import device_facts
-from torchfix_codemods.facts.cases import Kind, Where
-from torchfix_codemods.facts.clashes import Contact, meetings_at, same_device
+from torchfix_codemods.facts.clashes import Contact, same_device
 from torchfix_codemods.facts.devices import is_left_on_cpu, names_cpu_type
-from torchfix_codemods.facts.fate import Arrival, fate_of
+from torchfix_codemods.facts.fate import Arrival
 from torchfix_codemods.facts.members import model_called
 from torchfix_codemods.facts.models import (
     Phase,
@@ -19,22 +17,20 @@ from torchfix_codemods.facts.models import (
     outermost_function,
     own_model_class,
     phase,
+    phase_at,
 )
 from torchfix_codemods.facts.operations import Operation, by_default, operation_at, operation_taking
 from torchfix_codemods.subjects.device.choices import depends_on_device, is_remade_on_gpu
-from torchfix_codemods.subjects.device.fallbacks import follows_dtype, ignored_device, sign_of_gpu, stands_in
-from torchfix_codemods.subjects.device.habits import is_written_for_any_device
-from torchfix_codemods.subjects.device.journey import has_axes, is_placeholder, journey_of
+from torchfix_codemods.subjects.device.habits import is_written_for_any_device, relies_on_default_device
+from torchfix_codemods.subjects.device.journey import has_axes, journey_of
 from torchfix_codemods.subjects.device.naming import Source
-from torchfix_codemods.subjects.device.partners import calls_held_object, comes_from_own_layers, is_placed
+from torchfix_codemods.subjects.device.partners import calls_held_object
 from torchfix_codemods.subjects.device.records import Clash, Journey, Verdict
+from torchfix_codemods.subjects.device.signs import by_its_making, late_weight, without_clash
 from torchfix_codemods.subjects.device.sources import device_at
 from torchfix_codemods.subjects.models.plainness import models_never_go_back
-from torchfix_codemods.subjects.precision.widths import buffer_reads
-from torchfix_codemods.subjects.settings import sets_default_device
-from torchfix_codemods.syntax.definitions import reaching
 from torchfix_codemods.syntax.index import Scope, last_name, parent, scope_of
-from torchfix_codemods.syntax.nodes import brief, is_self, path_of, receiver_of, root_of, statement_of
+from torchfix_codemods.syntax.nodes import brief, is_self, path_of, root_of, statement_of
 from torchfix_codemods.tables.rows import named
 
 _MAX_GROUP = 12
@@ -50,7 +46,7 @@ def unplaced(program: Program) -> tuple[Operation, ...]:
     given_none = (call for call in calls if not any(item.arg == "device" for item in call.keywords))
     found = tuple(factory for call in given_none if (factory := _unplaced(program, call)))
     is_exempt = (
-        not found or program.checked.path in unit_tests(program.project) or sets_default_device(program)
+        not found or program.checked.path in unit_tests(program.project) or relies_on_default_device(program)
     )
     return () if is_exempt else found
 
@@ -70,11 +66,6 @@ def _is_altered(program: Program, draw: Operation) -> bool:
         one for each in program.checked.attributes.values() for one in each if isinstance(one.ctx, ast.Store)
     )
     return path is not None and any(path_of(node.value) == path for node in stores)
-
-
-def phase_at(program: Program, node: ast.AST) -> Phase | None:
-    function = outermost_function(node)
-    return phase(program, function) if function else Phase.UNKNOWN
 
 
 def judge(program: Program, factory: Operation, guesses: bool) -> Verdict | None:
@@ -134,26 +125,29 @@ def _alone(program: Program, factory: Operation, guesses: bool) -> Verdict | Non
     if not failing and (is_staged or not factory.has("factory")):
         return None
     if not failing and (
-        sign := _by_its_making(program, factory, journey) or _late_weight(program, factory, journey)
+        sign := by_its_making(program, factory, journey) or late_weight(program, factory, journey)
     ):
         return sign
-    if not failing and (journey.is_moved or journey.host_uses or journey.indexes or factory.has("random")):
+    if not failing and (journey.is_moved or journey.host_uses or journey.indexes):
         return None
     cls = own_model_class(program, call)
-    if not (failing or cls or journey.fate.escapes or journey.doubts):
+    if not (failing or cls or journey.fate.escapes or journey.doubts or journey.fate.unseen_calls()):
         return None
     # `torch.tensor(t)` stays where `t` is.
     is_made = any(call in case.device.made_by for case in device_facts(program, call).local)
     if not is_made and (operation_at(program, call) or not failing):
         return None
     if not failing:
-        return _without_clash(program, factory, journey, guesses)
+        return without_clash(program, factory, journey, guesses)
     # An example for a tracer belongs where the model is, also while that is still the CPU.
     is_example = any(clash.meeting.arrival.has("feeds") for clash in failing)
     when = Phase.UNKNOWN if is_example or builds_plain_object else phase_at(program, call)
-    if when is Phase.SETUP and function and any(clash.is_at_home for clash in failing):
-        when = Phase.BOTH if is_written_for_any_device(program, function) else when
-    if when is Phase.SETUP or depends_on_device(program, call):
+    if when in (Phase.SETUP, Phase.SETUP_AND_MORE) and function:
+        is_at_home = any(clash.is_at_home for clash in failing)
+        if not is_at_home or (when is Phase.SETUP and not is_written_for_any_device(program, function)):
+            return by_its_making(program, factory, journey)
+        when = Phase.BOTH
+    if depends_on_device(program, call):
         return None
     verdict = Verdict(factory, failing[0], Claim.any(clash.claim for clash in failing))
     for use in journey.host_uses:
@@ -172,59 +166,6 @@ def _only_sets_up(program: Program, function: Scope) -> bool:
         return False
     is_setup = phase(program, function) is Phase.SETUP
     return is_setup and not is_written_for_any_device(program, function)
-
-
-def _by_its_making(program: Program, factory: Operation, journey: Journey) -> Verdict | None:
-    """No clash is seen, but the way in which it is made shows where it was meant to be."""
-    call, fate = factory.call, journey.fate
-    if scope_of(call) in journey.movers or journey.host_uses or is_placeholder(factory):
-        return None
-    is_open = fate.escapes or journey.doubts or fate.unseen_calls() or fate.reaching("join")
-    doubt, clash, source = Claim.likely("the code that takes it cannot be seen"), None, None
-    if factory.name != "from_numpy" and (parameter := ignored_device(program, call)):
-        source = Source(parameter.arg, Claim.of(reaching(parameter.arg, call).bindings == (parameter,)))
-    elif is_open and not journey.is_moved and not journey.indexes:
-        clash = follows_dtype(program, factory)
-    is_listed = not journey.is_moved and any(one.keys for one in fate.reaching("join"))
-    if (clash or source or is_listed) and not has_axes(program, factory):
-        is_collected = any(one.keys and one.unseen_call for one in fate.arrivals)
-        clash, source = stands_in(program, call) if is_listed else clash if is_collected else None, None
-        doubt = Claim.likely("it may only be joined with its like")
-    if not (clash or source) or depends_on_device(program, call):
-        return None
-    if clash and phase_at(program, call) is Phase.SETUP:
-        return None
-    source = source or (clash and device_at(program, call, [clash.meeting], or_cpu=False))
-    return Verdict(factory, clash, doubt, source, doubt)
-
-
-def _late_weight(program: Program, factory: Operation, journey: Journey) -> Verdict | None:
-    """A parameter or buffer that a model makes as it computes is not moved with the model."""
-    call, arrivals = factory.call, journey.fate.arrivals
-    if not any(one.has("registers") and scope_of(one.node) is scope_of(call) for one in arrivals):
-        return None
-    kept = (one for one in arrivals if one.operation and one.has("registers"))
-    starts = (node for one in kept if one.operation for node in buffer_reads(one) or [one.operation.call])
-    uses = (one for node in starts for one in fate_of(program, node, None, same_device).arrivals)
-    partners = (one for use in uses for one in meetings_at(program, use))
-    cases = (case for one in partners for case in device_facts(program, one.partner, one.frame).local)
-    if not any(case.may_be_tensor for case in cases):
-        return None
-    moves = (one for one in scope_of(call).calls if last_name(one.func) in named("move"))
-    if any(moves) or journey.fate.reaching("move") or journey.host_uses or not has_axes(program, factory):
-        return None
-    if own_model_class(program, call) is None or phase_at(program, call) is not Phase.COMPUTE:
-        return None
-    doubt = Claim.likely("the model is taken to be on its device by then")
-    # The model's own weights cannot name the device: this one may be the first.
-    given = (
-        one for one in named_parameters(scope_of(call))[1:] if reaching(one.arg, call).bindings == (one,)
-    )
-    named_by = (
-        Source(f"{one.arg}.device", device_facts(program, one).always(kind=Kind.TENSOR)) for one in given
-    )
-    source = next((one for one in named_by if not one.claim.is_false), None)
-    return None if depends_on_device(program, call) else Verdict(factory, None, doubt, source, doubt)
 
 
 def _is_moved_at_once(program: Program, factory: Operation) -> bool:
@@ -271,68 +212,6 @@ def _minds_no_move(program: Program, factory: Operation, journey: Journey) -> Cl
     is_handed_on = any(one.unseen_call and one.node not in failed for one in journey.fate.arrivals)
     is_open = journey.doubts or journey.indexes or ((journey.fate.escapes or is_handed_on) and not lightning)
     return Claim.shown(not is_open, "on other paths the tensor may be wanted on the CPU")
-
-
-def _without_clash(program: Program, factory: Operation, journey: Journey, guesses: bool) -> Verdict | None:
-    call, escapes = factory.call, journey.fate.escapes
-    cls = own_model_class(program, call)
-    lightning = cls is not None and is_lightning(program, cls) and phase_at(program, call) is Phase.COMPUTE
-    guesses = guesses and cls is not None and phase_at(program, call) is Phase.COMPUTE
-    clash, meetings = next(iter(journey.meetings), None), [one.meeting for one in journey.meetings]
-    outputs = [use for use in escapes if scope_of(use.node).name in named("computes")]
-    outputs = [use for use in outputs if isinstance(statement_of(use.node), ast.Return)]
-    doubt = Claim.possible("nothing shows which device the tensor is needed on")
-    because, keeps = doubt, doubt
-    if lightning:
-        if not (clash or journey.doubts or escapes):
-            return None
-        because = Claim.likely("Lightning runs this code on the model's device")
-        doubts = journey.doubts
-        if not (has_axes(program, factory) or journey.fate.unseen_calls()):
-            doubts = [node for node in doubts if not comes_from_own_layers(program, node)]
-        if doubts and not clash:
-            keeps = Claim.possible(f"what `{brief(doubts[0])}` needs cannot be seen")
-        elif outputs and not clash and _hooks_use_numpy(program):
-            keeps = Claim.possible("a hook that is given the step's result may need it on the CPU")
-        elif clash or len(outputs) == len(escapes):
-            keeps = CERTAIN
-    elif factory.name != "from_numpy" and not is_placeholder(factory):
-        if sign := sign_of_gpu(program, call, journey, bool(outputs)):
-            because = keeps = Claim.likely(sign)
-        elif (escapes or journey.doubts) and (instead := stands_in(program, call)):
-            clash, meetings = instead, [instead.meeting]
-            because = keeps = Claim.likely("the code that takes it cannot be seen")
-        if because.is_probable and not has_axes(program, factory):
-            because, keeps, clash = doubt, doubt, next(iter(journey.meetings), None)
-            meetings = [one.meeting for one in journey.meetings]
-    if not because.is_probable and (
-        not guesses or any(_is_on_cpu(program, node) for node in journey.doubts if node is not call)
-    ):
-        return None
-    if phase_at(program, call) in (Phase.SETUP, Phase.BOTH) or depends_on_device(program, call):
-        return None
-    source = device_at(program, call, meetings, or_cpu=keeps.is_certain)
-    if source is None and clash is not None and clash.contact is Contact.INSTEAD:
-        return None
-    return Verdict(factory, clash, because, source, keeps)
-
-
-def _hooks_use_numpy(program: Program) -> bool:
-    """Lightning hands a step's result to these hooks, which is not followed."""
-    for module in program.modules(program.project.mentioning("numpy")[:MAX_FILES_FOLLOWED]):
-        for call in module.calls.get("numpy", ()):
-            hook = outermost_function(call)
-            if hook and hook.name in named("takes-outputs") and not _is_brought_to_cpu(program, call):
-                return True
-    return False
-
-
-def _is_brought_to_cpu(program: Program, call: ast.Call) -> bool:
-    return device_facts(program, receiver_of(call) or call).always(device=Where.CPU).is_certain
-
-
-def _is_on_cpu(program: Program, partner: ast.AST) -> bool:
-    return any(case.device.where is Where.CPU for case in device_facts(program, partner).until(is_placed))
 
 
 def move_at_meeting(program: Program, factory: Operation) -> tuple[ast.expr, Source] | None:

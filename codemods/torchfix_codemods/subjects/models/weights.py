@@ -79,8 +79,10 @@ def _built_in_init(program: Program, cls: Scope) -> Iterator[tuple[str, ast.expr
     """The attributes that every instance gets, once."""
     for ancestor in lineage(program, cls):
         for name, nodes in own_attributes(ancestor, program.library.setters).items():
+            if len(nodes) != 1:
+                continue
             statement, scope = statement_of(nodes[0]), scope_of(nodes[0])
-            is_sure = len(nodes) == 1 and scope.name == "__init__" and parent(statement) is scope.node
+            is_sure = scope.name == "__init__" and parent(statement) is scope.node
             holder = parent(nodes[0])
             if is_sure and (
                 value := holder.value if isinstance(holder, ast.Assign) else assigned_to(nodes[0])

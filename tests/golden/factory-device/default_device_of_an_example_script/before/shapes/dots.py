@@ -1,0 +1,5 @@
+import torch
+
+
+def dots(x):
+    return x + torch.ones(3, device=x.device)

@@ -1,0 +1,5 @@
+import torch
+
+
+def rings(x):
+    return x * torch.eye(3, device=x.device)

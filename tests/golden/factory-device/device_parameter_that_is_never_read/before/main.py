@@ -1,0 +1,10 @@
+import torch
+
+
+def as_batch(rows, target):
+    return torch.tensor([rows])
+
+
+def predict(model, rows, target):
+    model.to(device=target)
+    return as_batch(rows, target)

@@ -1,0 +1,5 @@
+import torch
+
+
+def first_state(size, device):
+    return torch.zeros(size, 8, device=device), torch.zeros(size, 8, device=device)

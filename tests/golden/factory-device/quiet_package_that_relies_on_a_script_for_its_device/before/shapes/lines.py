@@ -1,0 +1,5 @@
+import torch
+
+
+def ramps(x: torch.Tensor):
+    return x * torch.arange(3)

@@ -1,0 +1,10 @@
+import torch
+from torch import nn
+
+
+class Tasks(nn.Module):
+    def summed_loss(self, tasks, batch):
+        total = torch.tensor(0.0)
+        for task in tasks:
+            total += task.loss_on(batch)
+        return total
