@@ -152,7 +152,7 @@ def without_clash(program: Program, factory: Operation, journey: Journey, guesse
         not guesses or any(_is_on_cpu(program, node) for node in journey.doubts if node is not call)
     ):
         return None
-    if phase_at(program, call) not in (Phase.COMPUTE, Phase.UNKNOWN) or depends_on_device(program, call):
+    if phase_at(program, call) in (Phase.SETUP, Phase.BOTH) or depends_on_device(program, call):
         return None
     source = device_at(program, call, meetings, or_cpu=keeps.is_certain)
     if source is None and clash is not None and clash.contact is Contact.INSTEAD:
