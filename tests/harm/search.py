@@ -113,6 +113,9 @@ def search(count, first=0, family="", keep=None, rewrite=apply):
             if not re.match(family, name) or (text := str(program.files)) in seen:
                 continue
             seen.add(text)
+            # An operator that raises while it is traced leaves a graph on which torch can segfault.
+            if "jit.trace" in text and ("suppress(" in text or "except" in text):
+                continue
             with tempfile.TemporaryDirectory() as scratch:
                 if not (verdict := examine(program, Path(scratch), rewrite)):
                     continue
