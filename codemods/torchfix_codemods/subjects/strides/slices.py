@@ -7,15 +7,14 @@ from torchfix_codemods.facts.asking import facts_of
 from torchfix_codemods.facts.cases import About, Kind
 from torchfix_codemods.facts.operations import Operation
 from torchfix_codemods.subjects.strides.layout import ANY, Layout, Start
-from torchfix_codemods.syntax.index import last_name, parent, scope_of
-from torchfix_codemods.syntax.nodes import is_none, literal, method_called_on, without_items
+from torchfix_codemods.syntax.nodes import is_none, literal
 
 
 def sliced(program: Program, step: Operation, before: Layout) -> Layout:
     indices = step.all_of("indices")
     dots = next((at for at, one in enumerate(indices) if getattr(one, "value", None) is ...), len(indices))
     count = sum(not is_none(one) for one in indices) - (dots < len(indices))
-    if _is_counted_whole(step.positional[0]):
+    if _is_window(step.positional[0]):
         return ANY
     before = before.marked(None, count, False)
     for part, direction in ((indices[:dots], 1), (indices[:dots:-1], -1)):
@@ -40,12 +39,12 @@ def sliced(program: Program, step: Operation, before: Layout) -> Layout:
     return before
 
 
-def _is_counted_whole(tensor: ast.expr) -> bool:
-    """Code that cuts a tensor up by its `numel()` takes it for a single row."""
-    tensor = without_items(tensor)
-    reads = scope_of(tensor).loads.get(tensor.id, ()) if isinstance(tensor, ast.Name) else ()
-    counts = (method_called_on(read) for read in reads if last_name(parent(read)) == "numel")
-    return any(isinstance(getattr(parent(call), "op", None), ast.FloorDiv) for call in counts if call)
+def _is_window(tensor: ast.expr) -> bool:
+    """`tokens[:, i * n : (i + 1) * n]`. Text that is read in such windows is one long row."""
+    match tensor:
+        case ast.Subscript(slice=ast.Tuple([ast.Slice(), ast.Slice(ast.BinOp(op=ast.Mult()), ast.BinOp())])):
+            return True
+    return False
 
 
 def _ranked(program: Program, step: Operation, before: Layout) -> Layout:
