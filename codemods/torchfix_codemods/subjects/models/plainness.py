@@ -14,6 +14,7 @@ from torchfix_codemods.facts.fate import Arrival
 from torchfix_codemods.facts.operations import Operation, layer_row, operation_at
 from torchfix_codemods.subjects.models.layers import sequence_of
 from torchfix_codemods.subjects.models.weights import has_no_hook, holds_parameters
+from torchfix_codemods.syntax.index import last_name, scope_of
 from torchfix_codemods.syntax.nodes import decorators, is_discarded
 from torchfix_codemods.tables.rows import named
 
@@ -67,10 +68,11 @@ def _may_be_cast(program: Program, move: Operation) -> bool:
 
 
 def _goes_to_cpu(program: Program, move: Operation) -> bool:
-    """For some caller."""
+    """For every caller, or for one caller of a helper that does nothing but move."""
+    only_moves = all(last_name(call.func) in named("move") for call in scope_of(move.node).calls)
     places: dict[frozenset[object], set[Where]] = {}
     for case in _targets(program, move):
-        calls = frozenset(call for _, call in case.when if isinstance(call, ast.Call))
+        calls = frozenset(call for _, call in case.when if only_moves and isinstance(call, ast.Call))
         places.setdefault(calls, set()).add(case.device.where)
     return move.row.device == "cpu" or {Where.CPU} in places.values()
 
