@@ -12,7 +12,10 @@ def until_it_clashes(program: Program, arrival: Arrival) -> bool:
     meetings = meetings_at(program, arrival) if same_device(program, arrival) else None
     partners = (device_facts(program, one.partner, one.frame).local for one in meetings or ())
     return meetings is not None and not any(
-        any(case.kind in (Kind.TENSOR, Kind.SHAPED, Kind.MODULE) for case in cases)
+        any(
+            case.kind in (Kind.TENSOR, Kind.SHAPED, Kind.MODULE) or case.device.is_accelerator
+            for case in cases
+        )
         and not any(case.device.is_by_default for case in cases)
         for cases in partners
     )

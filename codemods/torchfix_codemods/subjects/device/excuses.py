@@ -18,7 +18,8 @@ from torchfix_codemods.subjects.device.journey import journey_of
 from torchfix_codemods.subjects.device.records import Clash, Journey, Verdict
 from torchfix_codemods.syntax.conditions import guards
 from torchfix_codemods.syntax.definitions import definitions
-from torchfix_codemods.syntax.index import last_name, scope_of
+from torchfix_codemods.syntax.index import last_name, parent, scope_of
+from torchfix_codemods.syntax.nodes import contains, statement_of
 from torchfix_codemods.syntax.paths import is_tested
 from torchfix_codemods.tables.rows import Role, named
 
@@ -36,6 +37,8 @@ def _happens(program: Program, verdict: Verdict, journey: Journey, clash: Clash)
         return Claim.possible("a test of the device chooses the call")
     if verdict.obstacle and journey.fate.stores and not clash.is_at_home:
         return Claim.possible("its attribute may hold another tensor by then")
+    if not clash.claim.is_certain and _is_unpacked_from(clash.partner, factory.call):
+        return Claim.possible("what it meets is made from it")
     if _follows_by_test(program, clash):
         return Claim.possible("what it meets is moved only under a test of the device")
     if factory.name == "as_tensor" and any(
@@ -49,6 +52,17 @@ def _happens(program: Program, verdict: Verdict, journey: Journey, clash: Clash)
         if not arrival.keys and not any(factory.call in case.device.made_by for case in here):
             return Claim.possible("it is given a tensor there, which stays where it is")
     return CERTAIN
+
+
+def _is_unpacked_from(partner: ast.expr, factory: ast.Call) -> bool:
+    """As `rows` is in `rows, columns = grid(torch.arange(n), torch.arange(m))`."""
+    bindings = definitions(partner) if isinstance(partner, ast.Name) else ()
+    return bool(bindings) and all(
+        isinstance(parent(one), ast.Tuple)
+        and contains(statement_of(one), factory)
+        and isinstance(getattr(statement_of(one), "value", None), ast.Call)
+        for one in bindings
+    )
 
 
 def _follows_by_test(program: Program, clash: Clash) -> bool:

@@ -103,7 +103,9 @@ def _judged(program: Program, taker: Operation, node: ast.expr) -> OnHost | None
     if not sent or (is_list and _reads_old_scalars(program.checked)) or _may_be_back(program, node):
         return None
     # An item of a container may have been replaced by its numbers.
-    if isinstance(node, ast.Subscript) and any(case.kind in (Kind.NUMBER, Kind.ARRAY) for case in cases):
+    if isinstance(node, ast.Subscript) and any(
+        case.kind in (Kind.NUMBER, Kind.ARRAY, Kind.SEQUENCE) for case in cases
+    ):
         return None
     is_named = any(case.device.where is Where.GPU or OWN_MODEL in case.device.same_as for case in sent)
     if not is_named and only_follows(program, node, None):

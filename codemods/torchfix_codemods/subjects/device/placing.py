@@ -24,6 +24,8 @@ from torchfix_codemods.analysis.uses import follow
 from torchfix_codemods.analysis.values import may_be_imported, parts, values_of
 from torchfix_codemods.facts.asking import device_facts
 from torchfix_codemods.facts.cases import Holds, Kind
+from torchfix_codemods.facts.clashes import same_device
+from torchfix_codemods.facts.fate import fate_of
 from torchfix_codemods.facts.models import has_few_models, is_model, is_model_class
 from torchfix_codemods.facts.names import called
 from torchfix_codemods.facts.operations import layer_row, operation_at
@@ -265,6 +267,10 @@ def _comes_before_layers(program: Program, move: ast.Call) -> bool:
     )
 
 
+def _becomes_a_weight(program: Program, move: ast.Call) -> bool:
+    return bool(fate_of(program, move, None, same_device).reaching("registers"))
+
+
 def _places_weights(program: Program, call: ast.Call) -> bool:
     """A call in a model's class. One that only places an input, a state or a constant does not."""
     name = last_name(call.func)
@@ -289,6 +295,6 @@ def _places_weights(program: Program, call: ast.Call) -> bool:
         return not step.has("factory")
     cases = device_facts(program, step.input).local
     if all(case.kind is Kind.TENSOR and case.value is not Holds.REGISTERED for case in cases):
-        return False
+        return scope_of(call).name == "__init__" and _becomes_a_weight(program, call)
     is_own = scope_of(call).name == "__init__" or is_self(root_of(step.input))
     return is_own or isinstance(parent(call), ast.Expr) or any(case.kind is Kind.MODULE for case in cases)

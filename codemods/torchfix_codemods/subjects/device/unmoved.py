@@ -57,7 +57,7 @@ from torchfix_codemods.subjects.device.skipping import needs_two_gpus, skipped_b
 from torchfix_codemods.subjects.models.plainness import opens_with_own_layer
 from torchfix_codemods.subjects.settings import sets_default_device
 from torchfix_codemods.syntax.conditions import always_gives_a_value
-from torchfix_codemods.syntax.index import last_name, parent, scope_of
+from torchfix_codemods.syntax.index import last_name, module_of, parent, scope_of
 from torchfix_codemods.syntax.nodes import (
     arguments_of,
     contexts_around,
@@ -310,9 +310,13 @@ def runs_on_cpu(program: Program, call: ast.Call) -> bool:
         case _:
             return False
     given = (case for node in arguments_of(call) for case in device_facts(program, node).local)
-    if any(case.device.where is not Where.CPU and case.kind not in _PLAIN for case in given):
+    # Code that names no device has no tensor on one, and does not expect others to move what it keeps.
+    is_plain = module_of(built) is module_of(call) and not names_devices(module_of(call))
+    is_plain = is_plain and not own_model_class(program, built) and not is_returned(built)
+    if not is_plain and any(case.device.where is not Where.CPU and case.kind not in _PLAIN for case in given):
         return False
     trail = follow(program, built, None, True)
     earlier = (use for use in trail.uses if Life(built, trail).may_precede(use, Use(call.func, None)))
     is_moved = any(may_place(program, use) or needed_on_gpu(program, use) for use in earlier)
-    return not (trail.escapes or trail.stores or is_moved or places_itself(program, model))
+    is_open = (trail.escapes or trail.stores) and not (is_plain and trail.stores)
+    return not (is_open or is_moved or places_itself(program, model))
