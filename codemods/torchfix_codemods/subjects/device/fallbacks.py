@@ -57,7 +57,7 @@ def sign_of_gpu(program: Program, factory: Operation, journey: Journey, is_outpu
     ]
     # `as_tensor` leaves a tensor where it is.
     is_odd_one = not factory.has("view") and places_its_tensors(program, scope)
-    is_meant = bool(is_odd_one and journey.fate.escapes) or (leaves and any(map(is_parameter, devices)))
+    is_meant = leaves and (is_odd_one or any(map(is_parameter, devices)))
     is_meant = is_meant and not _collects_numbers(program, factory, journey)
     # One that also goes to unseen code may be there to collect numbers for the CPU.
     is_result = journey.is_filled and not journey.fate.unseen_calls()

@@ -120,7 +120,8 @@ def _by_its_company(program: Program, meeting: Meeting, cases: list[Case]) -> Cl
         return _NO
     is_given = any(case.device.where is Where.GIVEN for case in device_facts(program, meeting.partner).local)
     is_expected = any(expects_any_device(program, one) for one in (scope, meeting.start))
-    if not (is_expected or (is_given and is_in_such_a_package(program, scope))):
+    is_argument = is_given and (meeting.contact is Contact.TENSOR or isinstance(meeting.partner, ast.Name))
+    if not (is_expected or (is_argument and is_in_such_a_package(program, scope))):
         return _NO
     if not (is_given or places_its_tensors(program, scope)) and _is_made_here(program, meeting.partner):
         return _NO

@@ -91,6 +91,7 @@ class Journey:
     def _is_apart(self, clash: Clash) -> bool:
         """It comes before any move, or in another caller than those that move the result."""
         is_returned = not (self.fate.stores or self.is_chosen or self.is_followed)
+        is_returned &= clash.contact is not Contact.BESIDE and not self.fate.reaching("registers")
         moves = (outermost_caller(one.node, one.frame) for one in self.fate.reaching("move"))
         return clash.is_at_home or (is_returned and clash.meeting.start not in {*self.movers, *moves})
 
