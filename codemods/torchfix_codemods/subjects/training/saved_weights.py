@@ -4,20 +4,38 @@ import ast
 
 from torchfix_codemods.analysis.model import Frame, Value
 from torchfix_codemods.analysis.program import Program
-from torchfix_codemods.analysis.search import IS_CALLED
+from torchfix_codemods.analysis.search import IS_CALLED, calls_named
 from torchfix_codemods.analysis.values import callees
 from torchfix_codemods.claims import Claim
 from torchfix_codemods.facts.operations import layer_row, operation_at
 from torchfix_codemods.facts.provenance import graph_of
 from torchfix_codemods.subjects.models.layers import modules_in
+from torchfix_codemods.syntax.definitions import definitions
 from torchfix_codemods.syntax.nodes import is_self
 
 _SKIP_VERSION_CHECKS = ("checkpoint", "checkpoint_sequential", "saved_tensors_hooks", "save_on_cpu")
 
 
 def versions_are_checked(program: Program) -> Claim:
-    is_skipped = any(program.project.matching(name, IS_CALLED) for name in _SKIP_VERSION_CHECKS)
+    project = program.project
+
+    def find() -> bool:
+        paths = sorted({path for name in _SKIP_VERSION_CHECKS for path in project.matching(name, IS_CALLED)})
+        modules = filter(None, map(project.module, paths))
+        return any(
+            map(
+                _is_no_variable,
+                (call.func for one in modules for call in calls_named(one, _SKIP_VERSION_CHECKS)),
+            )
+        )
+
+    is_skipped = project.fact("skips version checks", find)
     return Claim.shown(not is_skipped, "with checkpoints or hooks on saved tensors it may train as it is")
+
+
+def _is_no_variable(function: ast.expr) -> bool:
+    bindings = definitions(function) if isinstance(function, ast.Name) else ()
+    return not any(isinstance(one, ast.Name | ast.arg) for one in bindings)
 
 
 def saves_weights(program: Program, call: ast.Call, frame: Frame | None) -> Claim:
