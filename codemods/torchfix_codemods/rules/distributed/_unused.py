@@ -291,8 +291,16 @@ def _is_wasted(program: Program, use: flows.Use) -> bool:
             return True
         if name in named("lists-parameters"):
             return not is_penalty(program, holder, use.frame) and not models.own_model_class(program, node)  # type: ignore[arg-type]
+    if isinstance(holder, ast.Attribute) and _is_no_operation(program, method or holder, use.frame):
+        return False
     if getattr(holder, "func", None) is node:
         node = holder  # type: ignore[assignment]
     elif any(isinstance(one, flows.Instance) for one in flows.objects_of(program, node, use.frame)):
         return False
     return training.needs_graph(program, node, use.frame).is_false
+
+
+def _is_no_operation(program: Program, part: ast.AST, frame: flows.Frame | None) -> bool:
+    """It is a layer that the other holds, as in a `ModuleDict`."""
+    operation = libraries.operation_at(program, part, frame)
+    return operation is None or bool(operation.layers)

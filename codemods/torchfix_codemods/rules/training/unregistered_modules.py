@@ -148,7 +148,9 @@ def _has_weights(program: Program, item: flows.Value) -> bool:
             not syntax.is_none(one.value) for one in call.keywords if one.arg in ("weight", "pos_weight")
         )
     return (
-        libraries.built_by(program, item, "torch.nn.") and not models.holds_parameters(program, item).is_false
+        libraries.built_by(program, item, "torch.nn.")
+        and not libraries.built_by(program, item, "torch.nn.modules.utils.")
+        and not models.holds_parameters(program, item).is_false
     )
 
 

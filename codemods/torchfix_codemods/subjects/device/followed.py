@@ -59,6 +59,12 @@ def is_apart_from_device(program: Program, test: Condition, tensor: ast.expr, fr
     return chosen_by.isdisjoint(_settings(program, test.test, None))
 
 
+def moves_only_under(program: Program, test: Condition, tensor: ast.expr, frame: Frame | None) -> bool:
+    calls = (one for one, _ in ingredients(program, tensor, frame) if isinstance(one, ast.Call))
+    moves = [one for one in calls if last_name(one.func) in named("move")]
+    return bool(moves) and all(test in guards(one) for one in moves)
+
+
 def _settings(program: Program, node: ast.expr, frame: Frame | None) -> set[str]:
     """The last names of the variables and attributes that decide it."""
     found = [one for one, _ in influences(program, node, frame)]

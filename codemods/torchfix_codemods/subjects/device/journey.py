@@ -112,7 +112,10 @@ def _note_use(program: Program, found: Journey, arrival: Arrival) -> None:
     operation, role, scope = arrival.operation, arrival.role, scope_of(arrival.node)
     if call := arrival.unseen_call:
         # Code that is told the device puts things there.
-        is_told = keyword(call, "device") is not None and not own_model_class(program, call)
+        is_told = keyword(call, "device") is not None or any(
+            isinstance(one, ast.Attribute) and one.attr == "device" for one in call.args
+        )
+        is_told = is_told and not own_model_class(program, call)
         is_built = any(name.startswith("torch.nn.") for name in called(program, call, arrival.frame))
         if is_told or is_built:
             found.movers.add(scope)

@@ -35,7 +35,7 @@ from torchfix_codemods.subjects.device.fed import (
     on_gpu,
     within_method,
 )
-from torchfix_codemods.subjects.device.followed import is_apart_from_device
+from torchfix_codemods.subjects.device.followed import is_apart_from_device, moves_only_under
 from torchfix_codemods.subjects.device.handling import (
     Life,
     is_lost,
@@ -236,6 +236,7 @@ def _judged(program: Program, built: ast.Call, model: Value, frame: Frame | None
         one
         for one in failing
         if all(is_apart_from_device(program, test, one[0].partner, one[0].frame) for test in skipped)
+        if not any(moves_only_under(program, test, one[0].partner, one[0].frame) for test in skipped)
     ]
     if movers or skipped:
         # It is moved later or elsewhere, so a device that may be the CPU may be so here.

@@ -37,6 +37,7 @@ from torchfix_codemods.syntax.nodes import (
 )
 from torchfix_codemods.tables.rows import named
 
+_INITIALISED = rb"^[^#]*\b%s\.initialize\b"
 _PATCHED = rb"(?:Parallel|DDP|Module)\.%s\s*=(?!=)"
 _SET_OUTSIDE = rb"^[^#]*(?<!\bself)\.%s\s*=(?!=)(?!.*(?:Parallel|DDP))"
 _LOOKED_INTO = rb"^[^#]*(?<!\bself)\.%s(?:\.module\b|\s*=.*(?:\bmodule\b|unwrap))"
@@ -56,6 +57,11 @@ class Wrapped(NamedTuple):
     def lacks(self, program: Program, name: str) -> bool:
         """Neither the wrapper's class nor the program gives the wrapper this attribute."""
         if name in named("on-wrapper") or (self.is_ddp and name in named("on-ddp")):
+            return False
+        # It is read where DeepSpeed's engine takes the wrapper's place.
+        if name in ("save_checkpoint", "load_checkpoint") and program.project.matching(
+            "deepspeed", _INITIALISED
+        ):
             return False
         owners = (one for one in self.models if isinstance(one, Instance))
         if name.startswith("_") and (
