@@ -35,7 +35,8 @@ def _happens(program: Program, verdict: Verdict, journey: Journey, clash: Clash)
     factory, arrival = verdict.factory, clash.meeting.arrival
     if any(depends_on_device(program, node) for node in way_to(Use(arrival.node, arrival.frame))[:-1]):
         return Claim.possible("a test of the device chooses the call")
-    if verdict.obstacle and journey.fate.stores and not clash.is_at_home:
+    is_filled_on_cpu = any(scope_of(use) is scope_of(factory.node) for use in journey.host_uses)
+    if is_filled_on_cpu and journey.fate.stores and not clash.is_at_home:
         return Claim.possible("its attribute may hold another tensor by then")
     if not clash.claim.is_certain and _is_unpacked_from(clash.partner, factory.call):
         return Claim.possible("what it meets is made from it")
