@@ -18,6 +18,7 @@ from torchfix_codemods.syntax.nodes import ancestors, brief
 from torchfix_codemods.tables.rows import named
 
 LARGEST_HALF = 65504
+_RANGES = ("arange", "linspace")
 
 
 class Mask(NamedTuple):
@@ -95,9 +96,9 @@ def survives_rounding(program: Program, mask: Mask) -> Claim:
     nodes = [node for node, _ in ingredients(program, mask.node, None)]
     if any(isinstance(getattr(node, "op", None), ast.Sub) for node in nodes):
         return CERTAIN
-    for call in (one for one in nodes if isinstance(one, ast.Call) and last_name(one.func) == "arange"):
+    for call in (one for one in nodes if isinstance(one, ast.Call) and last_name(one.func) in _RANGES):
         is_compared = any(isinstance(one, ast.Compare) for one in ancestors(call))
-        if not is_compared and _is_scaled(program, call):
+        if not is_compared and (last_name(call.func) != "arange" or _is_scaled(program, call)):
             return Claim.possible(f"the positions from `{brief(call)}` would be rounded")
     return CERTAIN
 
