@@ -68,6 +68,8 @@ def _is_unpacked_from(partner: ast.expr, factory: ast.Call) -> bool:
 
 def _follows_by_test(program: Program, clash: Clash) -> bool:
     """As the indices do after `if x.is_cuda: indices = indices.cuda()`."""
+    if "is_cuda" not in scope_of(clash.partner).module.attributes:
+        return False
     calls = (node for node, _ in ingredients(program, clash.partner, clash.meeting.frame))
     moves = [one for one in calls if isinstance(one, ast.Call) and last_name(one.func) in named("move")]
     return bool(moves) and all(

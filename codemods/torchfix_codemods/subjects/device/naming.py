@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from torchfix_codemods.analysis.callers import with_callers
-from torchfix_codemods.analysis.program import Program
+from torchfix_codemods.analysis.program import Program, query
 from torchfix_codemods.analysis.search import MAX_FILES_FOLLOWED
 from torchfix_codemods.analysis.values import callees, is_target
 from torchfix_codemods.claims import Claim
@@ -15,7 +15,7 @@ from torchfix_codemods.facts.models import has_few_models
 from torchfix_codemods.subjects.device.choices import depends_on_device, device_text
 from torchfix_codemods.syntax.conditions import guards
 from torchfix_codemods.syntax.definitions import defining_scope, reaching, stores
-from torchfix_codemods.syntax.index import last_name, module_of, parent, scope_of
+from torchfix_codemods.syntax.index import Module, Scope, last_name, module_of, parent, scope_of
 from torchfix_codemods.syntax.nodes import (
     comprehension_binding,
     contains,
@@ -68,29 +68,41 @@ def is_optional_at(move: ast.AST, at: ast.AST) -> bool:
 
 def is_used_on_any_machine(program: Program, at: ast.AST, code: str) -> Claim:
     """A variable that holds "cuda" may be read only where there is a GPU, or be given "cpu" further down."""
-    module, scope = module_of(at), scope_of(at)
+    scope = scope_of(at)
     path = re.sub(r"""getattr\((\w+), ["'](\w+)["'], None\)""", r"\1.\2", code)
-    name = path.rpartition(".")[2]
-    if path == name:
-        nodes: list[ast.AST] = [node for one in module.scopes.values() for node in one.loads.get(name, ())]
-        nodes += [node for one in module.scopes.values() for node in one.bindings.get(name, ())]
-    else:
-        nodes = [node for node in module.attributes.get(name, ()) if path_of(node) == path]
-    for store in (one for one in nodes if is_target(one) and isinstance(parent(one), ast.Assign)):
+    for store in _fallbacks(program, module_of(at)).get(path, ()):
         is_later = scope_of(store) is scope and position(store) > position(at)
-        is_elsewhere = name in scope_of(store).shared_names and scope_of(store) is not scope
-        if (is_later or is_elsewhere) and device_text(getattr(parent(store), "value", None)) == "cpu":
+        if is_later or (path in scope_of(store).shared_names and scope_of(store) is not scope):
             return Claim.possible(f"`{path}` falls back to the CPU only later")
+    reads = _reads_for_a_gpu(program, scope, path)
+    is_optional = bool(reads) and all(is_optional_at(one, at) for one in reads)
+    return Claim.shown(not is_optional, f"`{path}` is used only where there is a GPU")
+
+
+@query({})
+def _fallbacks(program: Program, module: Module) -> dict[str | None, list[ast.expr]]:
+    """The variables and attributes that are given "cpu"."""
+    found: dict[str | None, list[ast.expr]] = {}
+    for store in (one for one in module.all(ast.Assign) if device_text(one.value) == "cpu"):
+        for target in store.targets:
+            found.setdefault(path_of(target), []).append(target)
+    return found
+
+
+@query(())
+def _reads_for_a_gpu(program: Program, scope: Scope, path: str) -> tuple[ast.expr, ...]:
+    """All of them, if each is under a test of the device, and the variable never names the CPU."""
+    name, *fields = path.split(".")
+    found: list[ast.AST] = list(scope.loads.get(name, ()))
+    for _ in fields:
+        found = [parent(one) for one in found if isinstance(parent(one), ast.Attribute)]
     reads = [
-        one for one in nodes if isinstance(one, ast.expr) and not is_target(one) and scope_of(one) is scope
+        one for one in found if isinstance(one, ast.expr) and path_of(one) == path and not is_target(one)
     ]
-    is_optional = bool(reads) and all(
-        is_optional_at(one, at) and depends_on_device(program, one) for one in reads
-    )
-    is_fixed = is_optional and not any(
-        case.device.where is Where.CPU for case in device_facts(program, reads[0]).cases
-    )
-    return Claim.shown(not is_fixed, f"`{path}` is used only where there is a GPU")
+    if not reads or not all(depends_on_device(program, one) for one in reads):
+        return ()
+    cases = device_facts(program, reads[0]).cases
+    return () if any(case.device.where is Where.CPU for case in cases) else tuple(reads)
 
 
 def is_set_later(program: Program, at: ast.AST, code: str) -> bool:
@@ -103,6 +115,8 @@ def is_set_later(program: Program, at: ast.AST, code: str) -> bool:
     scope = scope_of(at)
     setters = {scope_of(one) for one in found if is_target(one)} - {scope}
     starts = [one for one in setters if one.is_function and one.name != "__init__"]
+    if not starts:
+        return False
     leading = set(with_callers(program, starts, lambda one: one is not scope and one.name != "__init__"))
     named = {one.name for one in leading}
     later = (one for one in scope.calls if last_name(one.func) in named and position(one) > position(at))
