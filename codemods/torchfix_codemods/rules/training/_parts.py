@@ -97,7 +97,7 @@ def _is_called(node: ast.expr) -> bool:
 
 
 def _is_parameter(value: flows.Value) -> bool:
-    return (built := flows.call_of(value)) is not None and training.makes_parameter(built)
+    return training.makes_parameter(flows.call_of(value))
 
 
 def _is_free(program: Program, layer: flows.Value, uses: list[flows.Use]) -> bool:

@@ -10,9 +10,9 @@ from torchfix_codemods.facts.cases import Kind
 from torchfix_codemods.facts.clashes import Contact
 from torchfix_codemods.facts.models import has_few_models, own_model_class
 from torchfix_codemods.facts.operations import operation_taking
-from torchfix_codemods.facts.provenance import ingredients
 from torchfix_codemods.subjects.device.choices import depends_on_device, destination
 from torchfix_codemods.subjects.device.detours import is_diverted
+from torchfix_codemods.subjects.device.followed import moves_behind
 from torchfix_codemods.subjects.device.handling import way_to
 from torchfix_codemods.subjects.device.journey import journey_of
 from torchfix_codemods.subjects.device.records import Clash, Journey, Verdict
@@ -21,7 +21,7 @@ from torchfix_codemods.syntax.definitions import definitions
 from torchfix_codemods.syntax.index import last_name, parent, scope_of
 from torchfix_codemods.syntax.nodes import contains, statement_of
 from torchfix_codemods.syntax.paths import is_tested
-from torchfix_codemods.tables.rows import Role, named
+from torchfix_codemods.tables.rows import Role
 
 
 def clash_happens(program: Program, verdict: Verdict) -> Claim:
@@ -70,8 +70,7 @@ def _follows_by_test(program: Program, clash: Clash) -> bool:
     """As the indices do after `if x.is_cuda: indices = indices.cuda()`."""
     if "is_cuda" not in scope_of(clash.partner).module.attributes:
         return False
-    calls = (node for node, _ in ingredients(program, clash.partner, clash.meeting.frame))
-    moves = [one for one in calls if isinstance(one, ast.Call) and last_name(one.func) in named("move")]
+    moves = moves_behind(program, clash.partner, clash.meeting.frame)
     return bool(moves) and all(
         any(test.holds and last_name(test.test) == "is_cuda" for test in guards(move)) for move in moves
     )

@@ -48,10 +48,15 @@ def _followed(
                     yield one.value, inner
 
 
+def moves_behind(program: Program, tensor: ast.expr, frame: Frame | None) -> list[ast.Call]:
+    """The moves among the calls that it is computed from."""
+    calls = (one for one, _ in ingredients(program, tensor, frame) if isinstance(one, ast.Call))
+    return [one for one in calls if last_name(one.func) in named("move")]
+
+
 def is_apart_from_device(program: Program, test: Condition, tensor: ast.expr, frame: Frame | None) -> bool:
     """The tensor is moved whatever the test says, and to a device that the test has no part in choosing."""
-    moves = (one for one, _ in ingredients(program, tensor, frame) if isinstance(one, ast.Call))
-    moves = (one for one in moves if last_name(one.func) in named("move"))
+    moves = moves_behind(program, tensor, frame)
     if not all(set(guards(one)) <= {*guards(tensor), test, test.opposite} for one in moves):
         return False
     targets = _followed(program, tensor, frame)
@@ -60,8 +65,7 @@ def is_apart_from_device(program: Program, test: Condition, tensor: ast.expr, fr
 
 
 def moves_only_under(program: Program, test: Condition, tensor: ast.expr, frame: Frame | None) -> bool:
-    calls = (one for one, _ in ingredients(program, tensor, frame) if isinstance(one, ast.Call))
-    moves = [one for one in calls if last_name(one.func) in named("move")]
+    moves = moves_behind(program, tensor, frame)
     return bool(moves) and all(test in guards(one) for one in moves)
 
 

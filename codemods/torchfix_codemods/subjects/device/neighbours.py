@@ -12,7 +12,7 @@ from torchfix_codemods.facts.fate import derived, fate_of
 from torchfix_codemods.facts.operations import operation_at
 from torchfix_codemods.facts.provenance import ingredients
 from torchfix_codemods.subjects.device.choices import depends_on_device, destination
-from torchfix_codemods.subjects.device.followed import followed_by
+from torchfix_codemods.subjects.device.followed import followed_by, moves_behind
 from torchfix_codemods.subjects.device.naming import Source, code_of, is_available, quoted
 from torchfix_codemods.subjects.device.partners import calls_library_model
 from torchfix_codemods.subjects.device.records import Clash, Journey
@@ -70,8 +70,7 @@ def beside_neighbours(program: Program, part: ast.expr, journey: Journey) -> lis
 
 def flagged_gpu(program: Program, at: ast.expr, meeting: Meeting) -> Source | None:
     """`"cuda" if flag else "cpu"`, for a partner that is moved by `if flag: x = x.cuda()`."""
-    calls = (node for node, _ in ingredients(program, meeting.partner, None) if isinstance(node, ast.Call))
-    moves = [call for call in calls if last_name(call.func) in named("move")]
+    moves = moves_behind(program, meeting.partner, None)
     if not moves or any(last_name(call.func) != "cuda" or arguments_of(call) for call in moves):
         return None
     tests = {one for call in moves for one in set(guards(call)) - set(guards(meeting.partner))}

@@ -317,7 +317,8 @@ def runs_on_cpu(program: Program, call: ast.Call) -> bool:
     if not is_plain and any(case.device.where is not Where.CPU and case.kind not in _PLAIN for case in given):
         return False
     trail = follow(program, built, None, True)
-    earlier = (use for use in trail.uses if Life(built, trail).may_precede(use, Use(call.func, None)))
+    life, here = Life(built, trail), Use(call.func, None)
+    earlier = (use for use in trail.uses if life.may_precede(use, here))
     is_moved = any(may_place(program, use) or needed_on_gpu(program, use) for use in earlier)
     is_open = (trail.escapes or trail.stores) and not (is_plain and trail.stores)
     return not (is_open or is_moved or places_itself(program, model))
