@@ -31,9 +31,8 @@ _SETS_WEIGHTS = {
 _SETS_DTYPES = {
     "dtype": rb"^(?:[^#]*\b[A-Z]\w*\(.*\b%s\s*|\s*%s)=|^[^#]*[\"']%s[\"']\s*:|^\s*self\.to\(.*%s",
     "precision": rb"^(?:[^#]*\(.*\b%s\s*|\s*%s)=",
-    **dict.fromkeys(
-        ["from_numpy", "tensor", "as_tensor"], rb"^[^#]*\b(?:Parameter|register_buffer)\(.*\b%s\([A-Za-z_]"
-    ),
+    "from_numpy": rb"^[^#]*\b(?:Parameter|register_buffer)\(.*\b%s\b",
+    **dict.fromkeys(["tensor", "as_tensor"], rb"^[^#]*\b(?:Parameter|register_buffer)\(.*\b%s\([A-Za-z_]"),
 }
 
 
